@@ -1,0 +1,33 @@
+include(CheckLanguage)
+
+if(NOT DEFINED UVFLOW_CUDA)
+  check_language(CUDA)
+endif()
+if(CMAKE_CUDA_COMPILER)
+  set(cuda_found ON)
+else()
+  set(cuda_found OFF)
+endif()
+
+option(UVFLOW_CUDA "Build the CUDA back end (default: when nvcc is found)" ${cuda_found})
+option(UVFLOW_CPU "Build the CPU back end, which links FFTW (GPL)" ON)
+option(UVFLOW_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
+option(UVFLOW_BENCH "Build the benchmarks" ${PROJECT_IS_TOP_LEVEL})
+option(UVFLOW_WERROR "Treat compiler warnings as errors" OFF)
+set(UVFLOW_SANITIZE "" CACHE STRING "Value for -fsanitize, such as thread or address,undefined")
+
+if(NOT UVFLOW_CUDA AND NOT UVFLOW_CPU)
+  message(FATAL_ERROR "uvflow needs a back end: turn on UVFLOW_CUDA or UVFLOW_CPU")
+endif()
+if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
+endif()
+
+if(UVFLOW_CUDA)
+  if(NOT DEFINED CMAKE_CUDA_ARCHITECTURES AND NOT DEFINED ENV{CUDAARCHS})
+    # Machine code for Turing to Hopper; later GPUs compile the PTX.
+    set(CMAKE_CUDA_ARCHITECTURES 75-real 80-real 90 CACHE STRING "GPUs to compile for")
+  endif()
+  enable_language(CUDA)
+  find_package(CUDAToolkit 12 REQUIRED)
+endif()

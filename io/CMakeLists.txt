@@ -1,0 +1,7 @@
+add_subdirectory(fits)
+add_subdirectory(planes)
+add_subdirectory(cube)
+add_subdirectory(uvfits)
+add_subdirectory(simulate)
+add_subdirectory(report)
+add_subdirectory(batch)

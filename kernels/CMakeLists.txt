@@ -1,0 +1,1 @@
+uvflow_library(uvflow_kernels SOURCES thread_pool.cpp PUBLIC Threads::Threads fmt::fmt)

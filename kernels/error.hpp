@@ -1,0 +1,20 @@
+#pragma once
+
+#include <stdexcept>
+
+namespace uvflow {
+
+// A fault that ends one job. Its message is one line for the user, and names the cause; whoever
+// knows which input it concerns adds the name.
+class Error : public std::runtime_error {
+ public:
+  using std::runtime_error::runtime_error;
+};
+
+// The device is unusable, so no later job can run on it either.
+class DeviceError : public Error {
+ public:
+  using Error::Error;
+};
+
+}  // namespace uvflow

@@ -1,0 +1,51 @@
+// What host and device code share: the function qualifier and a plain complex number.
+#pragma once
+
+#include <cmath>
+#include <cstddef>
+#include <cstdint>
+
+// Forced inlining also lets the CPU back end compile the maths once per instruction set.
+#ifdef __CUDACC__
+#define UVFLOW_INLINE __host__ __device__ __forceinline__
+#else
+#define UVFLOW_INLINE inline __attribute__((always_inline))
+#endif
+
+namespace uvflow {
+
+inline constexpr double pi = 3.14159265358979323846;
+inline constexpr double light_speed_m_s = 299792458;
+
+// Laid out as std::complex<float>, cufftComplex and fftwf_complex.
+struct alignas(8) Complex {
+  float re;
+  float im;
+};
+
+UVFLOW_INLINE Complex operator+(Complex a, Complex b) { return {a.re + b.re, a.im + b.im}; }
+UVFLOW_INLINE Complex operator*(Complex a, float b) { return {a.re * b, a.im * b}; }
+UVFLOW_INLINE Complex operator*(Complex a, Complex b) {
+  return {a.re * b.re - a.im * b.im, a.re * b.im + a.im * b.re};
+}
+UVFLOW_INLINE Complex conj(Complex a) { return {a.re, -a.im}; }
+
+// A comparison, unlike std::isfinite, vectorises everywhere. It is false for NaN.
+UVFLOW_INLINE bool is_finite(float x) { return fabsf(x) < INFINITY; }
+
+// Wraps an index in [-size, 2 size) into [0, size).
+UVFLOW_INLINE int wrap(int index, int size) {
+  return index + (index < 0 ? size : 0) - (index >= size ? size : 0);
+}
+
+template <typename T>
+UVFLOW_INLINE constexpr T divide_up(T value, T divisor) {
+  return (value + divisor - 1) / divisor;
+}
+
+template <typename T>
+UVFLOW_INLINE constexpr T round_up(T value, T multiple) {
+  return divide_up(value, multiple) * multiple;
+}
+
+}  // namespace uvflow

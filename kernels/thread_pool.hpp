@@ -1,0 +1,46 @@
+#pragma once
+
+#include <condition_variable>
+#include <cstddef>
+#include <deque>
+#include <functional>
+#include <mutex>
+#include <thread>
+#include <vector>
+
+namespace uvflow {
+
+// The cores that this process may run on.
+int available_cores();
+
+// Starts its threads as work arrives, and finishes all posted work before it is destroyed.
+class ThreadPool {
+ public:
+  explicit ThreadPool(int max_threads) : max_threads_(max_threads) {}
+  ThreadPool(const ThreadPool&) = delete;
+  ThreadPool& operator=(const ThreadPool&) = delete;
+  ~ThreadPool();
+
+  [[nodiscard]] int size() const { return max_threads_; }
+
+  // Tasks start in the order posted, and must not throw.
+  void post(std::function<void()> task);
+
+  // Calls body(first, end) over [0, count) in ranges of `grain`, on the caller and up to size() - 1
+  // threads. Returns when all are done, and rethrows the first exception.
+  void for_ranges(std::size_t count, std::size_t grain,
+                  const std::function<void(std::size_t, std::size_t)>& body);
+
+ private:
+  void work();
+
+  int max_threads_;
+  std::mutex mutex_;
+  std::condition_variable posted_;
+  std::deque<std::function<void()>> tasks_;
+  std::vector<std::thread> threads_;
+  std::size_t idle_ = 0;
+  bool stopping_ = false;
+};
+
+}  // namespace uvflow

@@ -1,0 +1,1 @@
+uvflow_library(uvflow_pipeline SOURCES polarisation.cpp PUBLIC uvflow_kernels)
