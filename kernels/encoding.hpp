@@ -78,6 +78,16 @@ UVFLOW_INLINE double decode(const std::byte* at, const Encoding& encoding) {
   return static_cast<double>(integer) * encoding.scale + encoding.zero;
 }
 
+// `plain` promises an aligned number whose encoding is_plain_float.
+template <bool plain>
+UVFLOW_INLINE float decode_float(const std::byte* at, const Encoding& encoding) {
+  if constexpr (plain) {
+    return reorder(*reinterpret_cast<const float*>(at), encoding.order);
+  } else {
+    return static_cast<float>(decode(at, encoding));
+  }
+}
+
 // Where one number lies in a record (a cell of a plane, or a row of visibilities). An input may
 // keep its records in several parts, such as separate arrays of real and imaginary values.
 struct Field {

@@ -12,6 +12,14 @@
 #define UVFLOW_INLINE inline __attribute__((always_inline))
 #endif
 
+#ifdef __CUDA_ARCH__
+#define UVFLOW_UNROLL _Pragma("unroll")
+#elif defined(__CUDACC__)
+#define UVFLOW_UNROLL
+#else
+#define UVFLOW_UNROLL _Pragma("GCC unroll 16")
+#endif
+
 namespace uvflow {
 
 inline constexpr double pi = 3.14159265358979323846;
@@ -32,6 +40,16 @@ UVFLOW_INLINE Complex conj(Complex a) { return {a.re, -a.im}; }
 
 // A comparison, unlike std::isfinite, vectorises everywhere. It is false for NaN.
 UVFLOW_INLINE bool is_finite(float x) { return fabsf(x) < INFINITY; }
+
+// Unlike std::min and std::max, these are callable on the device.
+template <typename T>
+UVFLOW_INLINE T lesser(T a, T b) {
+  return b < a ? b : a;
+}
+template <typename T>
+UVFLOW_INLINE T greater(T a, T b) {
+  return a < b ? b : a;
+}
 
 // Wraps an index in [-size, 2 size) into [0, size).
 UVFLOW_INLINE int wrap(int index, int size) {

@@ -33,10 +33,6 @@ struct RowLayout {
   Parameter setup;                         // matches FrequencySetup::id
   Parameter value_scale;                   // multiplies the row's values
 
-  // Non-zero for rows in the NCP frame, whose w points at the pole: they are turned to SIN.
-  double ncp_sin_dec = 0;
-  double ncp_cos_dec = 0;
-
   SampleArray values;                      // the real parts
   std::size_t imaginary_offset_bytes = 4;  // from a real part to its imaginary part
   bool has_weights = false;                // without weights, every sample weighs 1

@@ -1,0 +1,174 @@
+// Convolutional gridding. Samples are sorted into bins, a tile of the grid and a w layer each, so
+// that a bin's samples can be summed in one small patch before it is added to the grid.
+#pragma once
+
+#include "kernels/polynomial.hpp"
+#include "kernels/samples.hpp"
+
+namespace uvflow {
+
+inline constexpr int patch_size = 16;
+inline constexpr int max_support = 8;
+
+// A gridding kernel. Tap j's weight is a polynomial in the sample's phase within its cell, which
+// runs from -1 to 1. Taps from `support` on are zero.
+struct TapPolynomials {
+  static constexpr int size = 8;
+  int support = 1;
+  float coefficients[size][max_support] = {{1}};  // [power][tap], so that taps vectorise
+
+  [[nodiscard]] UVFLOW_INLINE float tap(int j, float phase) const {
+    float sum = coefficients[size - 1][j];
+    UVFLOW_UNROLL
+    for (int power = size - 2; power >= 0; --power) sum = sum * phase + coefficients[power][j];
+    return sum;
+  }
+};
+
+struct AxisPosition {
+  int cell;  // of the first tap
+  float phase;
+};
+
+// Counts cells from the first that any sample reaches.
+struct AxisScale {
+  Split cells_per_wavelength;
+  float offset = 0;
+  int last_cell = 0;
+
+  [[nodiscard]] UVFLOW_INLINE AxisPosition place(Split coordinate) const {
+    const float near = floorf(fmaf(coordinate.high, cells_per_wavelength.high, offset));
+    // Planning leaves room for every sample; the clamp keeps memory safe whatever they hold.
+    const float cell = lesser(greater(0.0F, near), static_cast<float>(last_cell));
+    return {static_cast<int>(cell),
+            2 * multiply_add(coordinate, cells_per_wavelength, offset - cell) - 1};
+  }
+};
+
+struct GridAxis {
+  AxisScale scale;
+  int size = 0;
+  int first_frequency = 0;  // of cell 0
+  int tile_count = 0;
+};
+
+// Where a sample lands.
+struct Footprint {
+  AxisPosition column, row, layer;
+  bool conjugate;
+};
+
+// A grid is [frame][layer][stored_rows][column.size]. Columns are in the transform's order, and
+// rows start from the first that is occupied.
+//
+// A flat grid's rows run along u, and samples are mirrored onto one half of it. With w terms, rows
+// run along v, since the transform transposes, and samples are mirrored onto w ≥ 0.
+struct GridLayout {
+  bool has_w = false;
+  GridAxis column, row;
+  int stored_rows = 0;
+  int tile_size = 1;  // patch_size + 1 - support
+  float inverse_tile_size = 1;
+
+  AxisScale w;
+  int w_support = 1;
+  Split turns_per_w;    // the part of the w phase that is the same for every pixel
+  int first_layer = 0;  // the window of layers that is in memory
+  int layer_count = 1;
+
+  // A bin's layer is that of its first tap, which can lie below the window.
+  [[nodiscard]] UVFLOW_INLINE int layer_bins() const { return layer_count + w_support - 1; }
+  [[nodiscard]] UVFLOW_INLINE std::size_t layer_cells() const {
+    return static_cast<std::size_t>(stored_rows) * column.size;
+  }
+  [[nodiscard]] UVFLOW_INLINE std::size_t bins_per_frame() const {
+    return static_cast<std::size_t>(row.tile_count) * column.tile_count * layer_bins();
+  }
+  [[nodiscard]] UVFLOW_INLINE int tile_of(int cell) const {
+    return static_cast<int>((static_cast<float>(cell) + 0.5F) * inverse_tile_size);
+  }
+
+  // The layer counts from the window's first.
+  [[nodiscard]] UVFLOW_INLINE Footprint place(const Sample& sample) const {
+    const Split along_row = has_w ? sample.v : sample.u;
+    const Split across_rows = has_w ? sample.u : sample.v;
+    const bool mirror = has_w ? sample.w.high < 0 : sample.v.high > 0;
+    AxisPosition layer{0, 0};
+    if (has_w) layer = w.place(negate_if(mirror, sample.w));
+    layer.cell -= first_layer;
+    return {column.scale.place(negate_if(mirror, along_row)),
+            row.scale.place(negate_if(mirror, across_rows)), layer, mirror};
+  }
+
+  // Tiles count through every frame.
+  [[nodiscard]] UVFLOW_INLINE int tile_index(int frame, const Footprint& at) const {
+    return (frame * row.tile_count + tile_of(at.row.cell)) * column.tile_count +
+           tile_of(at.column.cell);
+  }
+
+  // -1 for a sample that misses the window. Layers run fastest, to keep neighbours in the cache.
+  [[nodiscard]] UVFLOW_INLINE int bin_of(int frame, const Footprint& at) const {
+    const int layer = at.layer.cell + w_support - 1;
+    const bool inside = frame >= 0 && layer >= 0 && layer < layer_bins();
+    return inside ? tile_index(frame, at) * layer_bins() + layer : -1;
+  }
+
+  [[nodiscard]] UVFLOW_INLINE int stored_row(int cell) const { return wrap(cell, row.size); }
+  [[nodiscard]] UVFLOW_INLINE int stored_column(int cell) const {
+    return wrap(cell + column.first_frequency, column.size);
+  }
+};
+
+// A counting sort of the samples that any polarisation uses.
+struct SortSamples {
+  SampleView samples;
+  GridLayout layout;
+  std::uint32_t* bins = nullptr;   // bin_count() + 1; the last one ends as the number sorted
+  std::uint32_t* order = nullptr;  // sample numbers
+
+  [[nodiscard]] UVFLOW_INLINE std::size_t bin_count() const {
+    return layout.bins_per_frame() * samples.frame_count;
+  }
+};
+
+UVFLOW_INLINE int bin_of(const SortSamples& op, const Sample& sample) {
+  bool used = false;
+  for (int pol = 0; pol < op.samples.pol_count; ++pol) {
+    used = used || op.samples.weights[pol][sample.element] > 0;
+  }
+  const int bin = op.layout.bin_of(sample.frame, op.layout.place(sample));
+  return used ? bin : -1;
+}
+
+// Adds one product's sorted samples to its grid.
+struct Spread {
+  SampleView samples;
+  const Complex* values = nullptr;  // null for a PSF
+  const float* weights = nullptr;
+  GridLayout layout;
+  TapPolynomials column_kernel, row_kernel, w_kernel;
+  const std::uint32_t* order = nullptr;
+  const std::uint32_t* sorted_count = nullptr;
+  Complex* grid = nullptr;
+
+  // A patch is added to the grid at least this often, so that float sums stay accurate.
+  static constexpr std::uint32_t max_run = 1024;
+
+  [[nodiscard]] UVFLOW_INLINE Complex* layer(int frame, int index) const {
+    return grid +
+           (static_cast<std::size_t>(frame) * layout.layer_count + index) * layout.layer_cells();
+  }
+  [[nodiscard]] UVFLOW_INLINE Complex weighted_value(std::uint32_t element) const {
+    const Complex value = values != nullptr ? values[element] : Complex{1, 0};
+    return value * greater(weights[element], 0.0F);
+  }
+};
+
+// A weighted value as it is gridded: mirrored with its sample, and turned by the common w phase.
+UVFLOW_INLINE Complex value_on_grid(const GridLayout& layout, const Sample& sample, Complex value,
+                                    const Footprint& at) {
+  if (layout.has_w) value = value * phasor(fraction_of_product(sample.w, layout.turns_per_w));
+  return {value.re, at.conjugate ? -value.im : value.im};
+}
+
+}  // namespace uvflow
