@@ -26,16 +26,17 @@ enum class Stage : std::uint8_t {
   shift,
   download,
   write,
+  publish,  // creating an output, writing its header and giving it its name
   preview,
   wait_input,   // for an input buffer to come back
   wait_device,  // for a result that the next pass depends on
   wait_output,  // for an output buffer to be written, or for the last ones to drain
 };
 
-inline constexpr std::array<std::string_view, 17> stage_names{
-    "open",  "plan",    "read",       "upload",      "decode",     "weight",
-    "sort",  "grid",    "aggregate",  "fft",         "shift",      "download",
-    "write", "preview", "wait_input", "wait_device", "wait_output"};
+inline constexpr std::array<std::string_view, 18> stage_names{
+    "open",  "plan",    "read",      "upload",     "decode",      "weight",
+    "sort",  "grid",    "aggregate", "fft",        "shift",       "download",
+    "write", "publish", "preview",   "wait_input", "wait_device", "wait_output"};
 
 inline std::string_view name_of(Stage stage) {
   return stage_names.at(static_cast<std::size_t>(stage));

@@ -1,0 +1,271 @@
+#include "pipeline/gridding_plan.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <bit>
+
+#include "kernels/error.hpp"
+#include "kernels/host_memory.hpp"
+#include "pipeline/gridding_kernel.hpp"
+
+namespace uvflow {
+namespace {
+
+// Aliasing is estimated for a sky that is as bright outside the image as in it. The margin covers
+// ones that are not.
+constexpr double aliasing_margin = 2;
+constexpr double rounding_error = 2.5e-7;  // of gridding and transforming, before the correction
+
+// Few sizes, all quick to transform: cuFFT takes long to plan one that it has not met.
+int grid_size_for(double least) {
+  for (int power = 4;; power *= 2) {
+    for (const int factor : {8, 9, 10, 12, 14}) {
+      if (factor * power >= least) return factor * power;
+    }
+  }
+}
+
+// `low` and `high` bound the samples' positions, in cells.
+GridAxis make_axis(int size, double cells_per_wavelength, double low, double high, int support) {
+  const double slack = 1e-6 * size;  // extents are measured in single precision
+  const int first_frequency = static_cast<int>(std::floor(low - slack - support / 2.0)) + 1;
+  const double offset = 1 - support / 2.0 - first_frequency;
+  const int last_cell = static_cast<int>(high + slack + offset);
+  return {{split(cells_per_wavelength), static_cast<float>(offset), last_cell},
+          size,
+          first_frequency,
+          last_cell / (patch_size + 1 - support) + 1};
+}
+
+struct WTerms {
+  WMethod method = WMethod::ignored;
+  int support = 1;
+  double count = 1;
+  double oversampling = 0;  // if stacked
+  double error = 0;
+  double rounding_gain = 1;
+
+  [[nodiscard]] bool has_layers() const { return method >= WMethod::interpolated; }
+};
+
+struct Candidate {
+  int support = 0;
+  int grid_width = 0;
+  int grid_height = 0;
+  WTerms w;
+  GridLayout layout;
+  double error = 0;
+  double cost = INFINITY;
+};
+
+class Planner {
+ public:
+  Planner(const GriddingTask& task, const DeviceInfo& device) : task_(task), device_(device) {
+    const ImageGeometry& image = task.image;
+    const int half_width = image.width / 2;
+    const int half_height = image.height / 2;
+    const double corner = std::min(1.0, std::hypot(half_width, half_height) * image.pixel_rad);
+    mid_depth_ = corner * corner / (1 + std::sqrt(1 - corner * corner)) / 2;
+    max_w_ = task.extent.w * (1 + 1e-6);
+    min_w_ = std::min(1 / task.extent.inverse_w * (1 - 1e-6), 0.99 * max_w_);
+  }
+
+  GriddingPlan plan() {
+    const int longest = std::max(task_.image.width, task_.image.height);
+    for (int size = grid_size_for(min_oversampling * longest); size <= std::max(3 * longest, 64);
+         size = grid_size_for(size + 1)) {
+      const double oversampling = static_cast<double>(size) / longest;
+      for (int support = min_support; support <= max_support; ++support) {
+        consider_w({support, grid_size_for(oversampling * task_.image.width - 1e-6),
+                    grid_size_for(oversampling * task_.image.height - 1e-6)});
+      }
+    }
+    if (best_.support != 0) return complete(best_);
+    if (least_bytes_ != SIZE_MAX) {
+      throw Error(fmt::format("gridding this image needs {} of memory, and {} is available",
+                              format_bytes(least_bytes_), format_bytes(task_.memory_bytes)));
+    }
+    throw Error(fmt::format(
+        "w reaches {:.3g} wavelengths, which over this field needs more than {} w terms; "
+        "image a smaller field",
+        max_w_, max_w_terms));
+  }
+
+ private:
+  [[nodiscard]] const GriddingKernel& x_kernel(const Candidate& candidate) const {
+    return GriddingKernel::get(candidate.support, 1.0 * candidate.grid_width / task_.image.width);
+  }
+  [[nodiscard]] const GriddingKernel& y_kernel(const Candidate& candidate) const {
+    return GriddingKernel::get(candidate.support, 1.0 * candidate.grid_height / task_.image.height);
+  }
+
+  [[nodiscard]] double error_of(const Candidate& candidate, const WTerms& w) const {
+    const GriddingKernel& x = x_kernel(candidate);
+    const GriddingKernel& y = y_kernel(candidate);
+    const double rounding =
+        rounding_error * x.rounding_gain() * y.rounding_gain() * w.rounding_gain;
+    return std::hypot(aliasing_margin * std::hypot(x.aliasing(), y.aliasing()), w.error, rounding);
+  }
+
+  void consider_w(const Candidate& grid) {
+    if (error_of(grid, {}) > task_.epsilon) return;
+    if (!task_.corrects_w) return static_cast<void>(consider(grid, {}));
+    if (consider(grid, {.method = WMethod::negligible, .error = 4 * pi * max_w_ * mid_depth_}))
+      return;
+
+    const double phase_rad = pi * (max_w_ - min_w_) * mid_depth_;
+    for (int terms = 1; terms <= WInterpolation::max_terms; ++terms) {
+      const double error = WInterpolation::get(terms).error(phase_rad);
+      if (consider(grid, {WMethod::interpolated, terms, 1.0 * terms, 0, error})) break;
+    }
+    for (int support = min_support; support <= max_support; ++support) {
+      // Bisection for the least oversampling that is accurate enough.
+      double enough = max_oversampling;
+      for (double step = 32 * oversampling_step; step >= oversampling_step; step /= 2) {
+        if (enough - step >= min_oversampling &&
+            error_of(grid, stacked(support, enough - step)) <= task_.epsilon) {
+          enough -= step;
+        }
+      }
+      consider(grid, stacked(support, enough));
+    }
+  }
+
+  [[nodiscard]] WTerms stacked(int support, double oversampling) const {
+    const GriddingKernel& kernel = GriddingKernel::get(support, oversampling);
+    const double cells = (max_w_ - min_w_) * 2 * oversampling * mid_depth_;
+    return {WMethod::stacked,
+            support,
+            std::floor(cells + w_slack()) + support,
+            oversampling,
+            aliasing_margin * kernel.aliasing(),
+            kernel.rounding_gain()};
+  }
+
+  // In layers. It covers rounding the offset of the w axis to a float.
+  [[nodiscard]] double w_slack() const { return 1e-6 * max_w_ * max_oversampling * mid_depth_; }
+
+  // Keeps the candidate if it is the cheapest yet. Returns whether it is accurate enough.
+  bool consider(Candidate candidate, const WTerms& w) {
+    candidate.w = w;
+    candidate.error = error_of(candidate, w);
+    if (candidate.error > task_.epsilon) return false;
+    if (w.count > max_w_terms) return true;
+    candidate.layout = lay_out(candidate);
+    const std::size_t bytes = layer_bytes(candidate);
+    least_bytes_ = std::min(least_bytes_, bytes);
+    if (bytes > task_.memory_bytes) return true;
+    const int terms = static_cast<int>(w.count);
+    const int longest = std::min<std::size_t>(StackLayers::max_layers, task_.memory_bytes / bytes);
+    candidate.layout.layer_count = divide_up(terms, divide_up(terms, longest));
+    candidate.cost = cost_of(candidate);
+    if (candidate.cost < best_.cost) best_ = candidate;
+    return true;
+  }
+
+  [[nodiscard]] GridLayout lay_out(const Candidate& candidate) const {
+    const double x_scale = task_.image.pixel_rad * candidate.grid_width;
+    const double y_scale = task_.image.pixel_rad * candidate.grid_height;
+    const double x_reach = task_.extent.u * x_scale;
+    const double y_reach = task_.extent.v * y_scale;
+    const bool has_w = candidate.w.has_layers();
+    // m rises with y, so with a transform of exp(+i), v runs backwards.
+    const GridAxis x =
+        make_axis(candidate.grid_width, x_scale, -x_reach, x_reach, candidate.support);
+    const GridAxis y = make_axis(candidate.grid_height, -y_scale, has_w ? -y_reach : 0, y_reach,
+                                 candidate.support);
+    GridLayout layout{.has_w = has_w,
+                      .column = has_w ? y : x,
+                      .row = has_w ? x : y,
+                      .tile_size = patch_size + 1 - candidate.support,
+                      .w_support = candidate.w.support};
+    layout.inverse_tile_size = 1.0F / static_cast<float>(layout.tile_size);
+    // Rounded, so that similar jobs share their transforms' plans.
+    const int reached = (layout.row.tile_count - 1) * layout.tile_size + patch_size;
+    layout.stored_rows = std::min(layout.row.size, round_up(reached, layout.row.size / 32));
+    return layout;
+  }
+
+  [[nodiscard]] std::size_t layer_bytes(const Candidate& candidate) const {
+    const std::size_t width = candidate.grid_width;
+    std::size_t transform_cells = device_.transposes_layers ? width * task_.image.height : 0;
+    if (!candidate.w.has_layers())
+      transform_cells = device_.real_transform_cells(width, candidate.grid_height);
+    return sizeof(Complex) * task_.frame_count * (candidate.layout.layer_cells() + transform_cells);
+  }
+
+  [[nodiscard]] double cost_of(const Candidate& candidate) const {
+    const GriddingCosts& costs = device_.costs;
+    const GridLayout& layout = candidate.layout;
+    const double windows = std::ceil(candidate.w.count / layout.layer_count);
+    const double per_layer = costs.patch + costs.tap * candidate.support * candidate.support;
+    const double gridding = static_cast<double>(task_.sample_count) *
+                            (costs.sample * windows + per_layer * candidate.w.support);
+    const double width = candidate.grid_width;
+    if (layout.has_w) {
+      return gridding + task_.frame_count * candidate.w.count * costs.stacked_element *
+                            (layout.layer_cells() + width * task_.image.height);
+    }
+    const bool awkward = !std::has_single_bit<unsigned>(candidate.grid_height);
+    return gridding + task_.frame_count * width * candidate.grid_height * costs.real_cell *
+                          (awkward ? costs.awkward_size : 1);
+  }
+
+  [[nodiscard]] GriddingPlan complete(const Candidate& best) const {
+    const GriddingKernel& x = x_kernel(best);
+    const GriddingKernel& y = y_kernel(best);
+    GriddingPlan plan{.choice = {best.support, best.grid_width, best.grid_height, best.w.method,
+                                 static_cast<int>(best.w.count), best.error},
+                      .layout = best.layout,
+                      .column_kernel = (best.layout.has_w ? y : x).taps(),
+                      .row_kernel = (best.layout.has_w ? x : y).taps(),
+                      .x_correction = x.correction(1.0 * best.grid_width / task_.image.width),
+                      .y_correction = y.correction(1.0 * best.grid_height / task_.image.height),
+                      .mid_depth = mid_depth_};
+    if (best.layout.has_w) place_layers(best.w, plan);
+    return plan;
+  }
+
+  // Cell 0 of the w axis starts at the least w. Interpolation has that one cell only.
+  void place_layers(const WTerms& w, GriddingPlan& plan) const {
+    const bool is_stacked = w.method == WMethod::stacked;
+    const double cell_w = is_stacked ? 1 / (2 * w.oversampling * mid_depth_) : max_w_ - min_w_;
+    const auto offset = static_cast<float>(-min_w_ / cell_w);
+    const double start_w = -offset * cell_w;
+    plan.layout.w = {split(1 / cell_w), offset, static_cast<int>(w.count) - w.support};
+    plan.layout.turns_per_w = split(mid_depth_);
+    if (is_stacked) {
+      const GriddingKernel& kernel = GriddingKernel::get(w.support, w.oversampling);
+      plan.w_kernel = kernel.taps();
+      plan.w_correction = kernel.correction(w.oversampling);
+      plan.first_w = start_w + (1 - w.support / 2.0) * cell_w;
+      plan.w_step = cell_w;
+    } else {
+      const WInterpolation& interpolation = WInterpolation::get(w.support);
+      plan.w_kernel = interpolation.taps();
+      plan.first_w = start_w + (interpolation.node(0) + 1) / 2 * cell_w;
+      plan.w_step = (interpolation.node(1) - interpolation.node(0)) / 2 * cell_w;
+    }
+  }
+
+  const GriddingTask& task_;
+  const DeviceInfo& device_;
+  double mid_depth_, min_w_, max_w_;
+  Candidate best_;
+  std::size_t least_bytes_ = SIZE_MAX;
+};
+
+}  // namespace
+
+std::size_t least_gridding_bytes(const ImageGeometry& image, const DeviceInfo& device) {
+  const std::size_t width = grid_size_for(1.5 * image.width);
+  const std::size_t height = grid_size_for(1.5 * image.height);
+  return sizeof(Complex) * (width * height + (device.transposes_layers ? width * image.height : 0));
+}
+
+GriddingPlan plan_gridding(const GriddingTask& task, const DeviceInfo& device) {
+  return Planner(task, device).plan();
+}
+
+}  // namespace uvflow

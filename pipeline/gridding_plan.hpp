@@ -1,0 +1,45 @@
+// Chooses the cheapest kernel, grid and w terms that reach the accuracy asked for.
+#pragma once
+
+#include "kernels/backend.hpp"
+#include "pipeline/result.hpp"
+
+namespace uvflow {
+
+inline constexpr int max_w_terms = 65536;
+
+struct ImageGeometry {
+  int width = 0;
+  int height = 0;
+  double pixel_rad = 0;
+
+  [[nodiscard]] std::size_t pixel_count() const { return static_cast<std::size_t>(width) * height; }
+};
+
+struct GriddingTask {
+  ImageGeometry image;
+  double epsilon = 0;
+  bool corrects_w = true;
+  Extent extent{};  // of at least one sample
+  std::size_t sample_count = 0;
+  int frame_count = 1;
+  std::size_t memory_bytes = 0;  // for one product's grid and transforms
+};
+
+struct GriddingPlan {
+  GriddingChoice choice;
+  GridLayout layout;  // whose window is the first, and no later one is longer
+  TapPolynomials column_kernel, row_kernel, w_kernel;
+  TaperCorrection x_correction, y_correction, w_correction;
+  double mid_depth = 0;  // see StackLayers
+  double first_w = 0;
+  double w_step = 0;
+};
+
+// Enough for the coarsest grid that any plan could need, a layer at a time.
+std::size_t least_gridding_bytes(const ImageGeometry& image, const DeviceInfo& device);
+
+// Throws Error if no plan fits in memory, or within max_w_terms.
+GriddingPlan plan_gridding(const GriddingTask& task, const DeviceInfo& device);
+
+}  // namespace uvflow

@@ -1,0 +1,152 @@
+#include "pipeline/imager.hpp"
+
+#include "kernels/error.hpp"
+#include "pipeline/plane_job.hpp"
+#include "pipeline/visibility_job.hpp"
+
+namespace uvflow {
+namespace {
+
+std::unique_ptr<Backend> open_backend(const PipelineSettings& settings, std::string& gpu_refusal) {
+  if (settings.device.kind != DeviceChoice::Kind::cpu) {
+    try {
+      return open_cuda_backend(settings.device.index);
+    } catch (const Error& error) {
+      gpu_refusal = error.what();
+    }
+  }
+  if (settings.device.kind == DeviceChoice::Kind::cuda) {
+    throw DeviceError("CUDA is unusable: " + gpu_refusal);
+  }
+  try {
+    return open_cpu_backend(settings.threads > 0 ? settings.threads : available_cores());
+  } catch (const Error& error) {
+    if (gpu_refusal.empty()) throw;
+    throw DeviceError("CUDA is unusable: " + gpu_refusal + "; and " + error.what());
+  }
+}
+
+}  // namespace
+
+class Imager::Engine {
+ public:
+  Engine(std::unique_ptr<Backend> backend, const PipelineSettings& settings,
+         Clock::time_point started)
+      : scheduler(std::move(backend), settings, started) {}
+  Engine(const Engine&) = delete;
+  Engine& operator=(const Engine&) = delete;
+  ~Engine() { settle(); }
+
+  void run(Destination& destination, const std::function<void(Delivery&, JobResult&)>& job) {
+    Delivery delivery(scheduler, std::move(destination.sink), std::move(destination.on_done));
+    JobResult result;
+    try {
+      if (failure_.empty()) failure_ = scheduler.outlet().device_failure();
+      if (!failure_.empty()) throw Error(failure_);
+      job(delivery, result);
+    } catch (const DeviceError& error) {
+      result.error = failure_ = error.what();
+    } catch (const std::bad_alloc&) {
+      result.error = "out of host memory";
+    } catch (const std::exception& error) {
+      result.error = error.what();
+    }
+    // A job that broke off left work in the queues that no event accounts for.
+    if (!result.error.empty()) drain();
+    delivery.close(std::move(result));
+  }
+
+  void settle() {
+    scheduler.outlet().wait_until_idle();
+    drain();
+  }
+
+  void collect_times() {
+    try {
+      scheduler.device().collect_all_times();
+    } catch (const Error& error) {
+      failure_ = error.what();
+    }
+  }
+
+  std::string gpu_refusal;
+  Scheduler scheduler;
+  PlaneWorkspace planes{scheduler.device()};
+  VisibilityWorkspace visibilities{scheduler.device()};
+
+ private:
+  void drain() {
+    try {
+      scheduler.device().drain();
+    } catch (const Error& error) {
+      failure_ = error.what();
+    }
+  }
+
+  std::string failure_;  // lasting
+};
+
+Imager::Imager(const PipelineSettings& settings) {
+  const Clock::time_point started = Clock::now();
+  std::string gpu_refusal;
+  engine_ = std::make_unique<Engine>(open_backend(settings, gpu_refusal), settings, started);
+  engine_->gpu_refusal = gpu_refusal;
+}
+
+Imager::Imager(const PipelineSettings& settings, std::unique_ptr<Backend> backend)
+    : engine_(std::make_unique<Engine>(std::move(backend), settings, Clock::now())) {}
+
+Imager::Imager(Imager&&) noexcept = default;
+Imager& Imager::operator=(Imager&&) noexcept = default;
+Imager::~Imager() = default;
+
+const std::string& Imager::device_name() const { return engine_->scheduler.device().info().name; }
+const std::string& Imager::gpu_refusal() const { return engine_->gpu_refusal; }
+int Imager::streams() const { return static_cast<int>(engine_->scheduler.device().streams()); }
+int Imager::buffers() const { return static_cast<int>(engine_->scheduler.buffers()); }
+
+void Imager::submit(const PlaneInput& input, const ImageSettings& settings,
+                    Destination destination) {
+  engine_->run(destination, [&](Delivery& delivery, JobResult& /*result*/) {
+    validate(settings);
+    image_planes(input, settings, engine_->scheduler, engine_->planes, delivery,
+                 destination.on_progress);
+  });
+}
+
+void Imager::submit(const VisibilityInput& input, const ImageSettings& settings,
+                    Destination destination) {
+  engine_->run(destination, [&](Delivery& delivery, JobResult& result) {
+    validate(settings);
+    VisibilityJob(input, settings, engine_->scheduler, engine_->visibilities)
+        .image(delivery, result, destination.on_progress);
+  });
+}
+
+void Imager::wait() { engine_->settle(); }
+
+Survey Imager::survey(const VisibilityInput& input, const ImageSettings& settings) {
+  validate(settings);
+  try {
+    return VisibilityJob(input, settings, engine_->scheduler, engine_->visibilities).survey();
+  } catch (...) {
+    engine_->settle();
+    throw;
+  }
+}
+
+void Imager::time_on_host(Stage stage, std::string_view role, const std::function<void()>& work) {
+  Profiler& profiler = engine_->scheduler.profiler();
+  const HostTimer timer(profiler, profiler.thread_lane(role), {stage});
+  work();
+}
+
+std::uint64_t Imager::bytes_read() const { return engine_->scheduler.intake().bytes_read(); }
+
+Timings Imager::timings() {
+  wait();
+  engine_->collect_times();
+  return engine_->scheduler.profiler().timings();
+}
+
+}  // namespace uvflow

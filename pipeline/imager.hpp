@@ -1,0 +1,64 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+
+#include "pipeline/plane_input.hpp"
+#include "pipeline/result.hpp"
+#include "pipeline/settings.hpp"
+#include "pipeline/survey.hpp"
+#include "pipeline/timings.hpp"
+#include "pipeline/visibility_input.hpp"
+
+namespace uvflow {
+
+class Backend;
+
+// Where a job's images and news go.
+struct Destination {
+  std::shared_ptr<ImageSink> sink;
+  // Called once, on another thread, after the sink has been finished or abandoned. Must not throw.
+  std::function<void(JobResult)> on_done;
+  // Called on the submitting thread, with the fraction of the job that is under way.
+  std::function<void(double)> on_progress = [](double /*fraction*/) {};
+};
+
+// Runs jobs on one device, overlapping each with the next. One thread uses it at a time.
+class Imager {
+ public:
+  // Throws DeviceError, saying why, if the device asked for is unusable.
+  explicit Imager(const PipelineSettings& settings);
+  Imager(const PipelineSettings& settings, std::unique_ptr<Backend> backend);
+  Imager(Imager&&) noexcept;
+  Imager& operator=(Imager&&) noexcept;
+  ~Imager();  // completes the jobs submitted
+
+  [[nodiscard]] const std::string& device_name() const;
+  // Why `automatic` chose the CPU, if it did.
+  [[nodiscard]] const std::string& gpu_refusal() const;
+  [[nodiscard]] int streams() const;
+  [[nodiscard]] int buffers() const;
+
+  // Returns once the input has been read and the work enqueued; memory that the input points to
+  // must last until the job is done. A failure is reported through `on_done`, and ends only its
+  // job.
+  void submit(const PlaneInput& input, const ImageSettings& settings, Destination destination);
+  // The input has one field: see split_by_field.
+  void submit(const VisibilityInput& input, const ImageSettings& settings, Destination destination);
+  // Until every job submitted is done.
+  void wait();
+
+  Survey survey(const VisibilityInput& input, const ImageSettings& settings);
+
+  // Runs `work` and charges its time to a stage, on a lane named after `role`. Any thread may.
+  void time_on_host(Stage stage, std::string_view role, const std::function<void()>& work);
+  [[nodiscard]] std::uint64_t bytes_read() const;
+  // Waits, and reports on everything since the imager was created.
+  Timings timings();
+
+ private:
+  class Engine;
+  std::unique_ptr<Engine> engine_;
+};
+
+}  // namespace uvflow

@@ -1,0 +1,91 @@
+// The way in: records are read into a ring of pinned buffers, and uploaded into slots on the
+// device.
+#pragma once
+
+#include <atomic>
+
+#include "kernels/thread_pool.hpp"
+#include "pipeline/device.hpp"
+#include "pipeline/records.hpp"
+
+namespace uvflow {
+
+// Reads from `records.read` or from host memory alike.
+void read_records(const Records& records, std::uint64_t offset, std::span<std::byte> bytes);
+
+// Device memory for raw input, which is used again once the lanes that read it have passed.
+class InputSlot {
+ public:
+  explicit InputSlot(Device& device) : device_(device), bytes_(device) {}
+
+  // Call it after enqueuing a lane's last use of the slot.
+  void release_after(Lane& lane);
+
+ private:
+  friend class Intake;
+  Device& device_;
+  Buffer<std::byte> bytes_;
+  std::map<Lane*, std::unique_ptr<Event>> releases_;
+};
+
+struct Fetch {
+  const Records* records = nullptr;
+  std::size_t first = 0;
+  std::size_t count = 0;
+  Pol pol = Pol::none;
+};
+
+// Where fetched records will be, once the upload lane has done what it was given so far.
+struct Fetched {
+  const std::byte* first = nullptr;
+  std::size_t stride = 0;
+};
+
+class Intake {
+ public:
+  // `before_read` is called before each buffer is filled.
+  Intake(Device& device, int staging_buffers, int threads, std::function<void()> before_read);
+
+  // The next of `depth` slots in turn, once it is free, and its number.
+  std::pair<InputSlot&, std::size_t> next_slot(std::size_t depth);
+
+  // The slot memory that these records would take: none, if the device can use them where they lie.
+  [[nodiscard]] std::size_t slot_bytes(const Records& records, std::size_t count) const;
+
+  // Reads ahead on several threads while earlier pieces upload. Calls on_queued(i, where) as soon
+  // as all of fetch i is on the upload lane, in order.
+  void fetch(InputSlot& slot, std::span<const Fetch> fetches,
+             const std::function<void(std::size_t, Fetched)>& on_queued);
+
+  ThreadPool& readers() { return readers_; }
+  [[nodiscard]] std::uint64_t bytes_read() const { return bytes_read_; }
+
+ private:
+  struct Staging {
+    explicit Staging(Device& device)
+        : bytes(device, MemorySpace::pinned),
+          uploaded(device.backend().make_event(EventUse::long_wait)) {}
+    Buffer<std::byte> bytes;
+    std::unique_ptr<Event> uploaded;
+  };
+  struct Piece;
+  class Reading;
+
+  [[nodiscard]] std::vector<Piece> cut_into_pieces(InputSlot& slot,
+                                                   std::span<const Fetch> fetches) const;
+  void start(Piece& piece);
+  void upload(Piece& piece);
+
+  Device& device_;
+  int timeline_lane_;
+  std::function<void()> before_read_;
+  std::deque<InputSlot> slots_;
+  std::deque<Staging> staging_;
+  std::size_t slots_taken_ = 0;
+  std::size_t staging_taken_ = 0;
+  Clock::time_point last_read_end_;
+  std::atomic<std::uint64_t> bytes_read_ = 0;
+  ThreadPool readers_;
+};
+
+}  // namespace uvflow

@@ -1,0 +1,204 @@
+#include "pipeline/outlet.hpp"
+
+#include <utility>
+
+#include "kernels/error.hpp"
+
+namespace uvflow {
+
+class Outlet::Job {
+ public:
+  std::shared_ptr<ImageSink> sink;
+  Completion completion;
+  CubeShape shape;
+  bool has_weights = false;
+  OutputSlot* undelivered = nullptr;  // the driving thread's
+
+  std::uint64_t non_finite_cells = 0;  // the writer's
+
+  // Under the outlet's mutex.
+  std::deque<std::function<void()>> steps;
+  bool has_writer = false;
+  std::string error;
+};
+
+OutputSlot::OutputSlot(Device& device)
+    : device_pixels(device),
+      host_pixels(device, MemorySpace::pinned),
+      device_summaries(device),
+      host_summaries(device, MemorySpace::pinned),
+      downloaded(device.backend().make_event(EventUse::long_wait)) {}
+
+Outlet::Outlet(Device& device, int threads) : device_(device), writers_(threads) {}
+
+std::shared_ptr<Outlet::Job> Outlet::open(std::shared_ptr<ImageSink> sink, Completion completion) {
+  return std::make_shared<Job>(Job{std::move(sink), std::move(completion)});
+}
+
+void Outlet::begin(const std::shared_ptr<Job>& job, const CubeShape& shape, bool has_weights) {
+  job->shape = shape;
+  job->has_weights = has_weights;
+  post(job, [this, &job = *job] {
+    attempt(job, [&] {
+      Profiler& profiler = device_.profiler();
+      const HostTimer timer(profiler, profiler.thread_lane("writer"), {Stage::publish});
+      job.sink->begin(job.shape);
+    });
+  });
+}
+
+PendingImages Outlet::acquire(Job& job, const ImageBatch& batch, std::size_t depth) {
+  {
+    std::unique_lock lock(mutex_);
+    const auto has_room = [&] { return slots_.size() - free_slots_.size() < depth; };
+    if (!has_room()) {
+      const HostTimer timer = device_.time({Stage::wait_output});
+      changed_.wait(lock, has_room);
+    }
+    if (!job.error.empty()) throw Error(job.error);
+    if (free_slots_.empty()) free_slots_.push_back(&slots_.emplace_back(device_));
+    job.undelivered = free_slots_.back();
+    free_slots_.pop_back();
+  }
+  OutputSlot& slot = *job.undelivered;
+  const std::size_t pixels = job.shape.pixel_count();
+  PendingImages images{batch, nullptr, pixels, slot.device_summaries.reserve(batch.frame_count),
+                       &slot};
+  const std::optional<ImageMemory> memory = job.sink->memory(batch.product);
+  if (memory && (memory->space == MemorySpace::device || device_.info().shares_host_memory)) {
+    images.frame_stride = pixels * job.shape.pols.size();
+    images.pixels =
+        memory->pixels + batch.first_frame * images.frame_stride + batch.pol_index * pixels;
+  } else {
+    images.pixels = slot.device_pixels.reserve(batch.frame_count * pixels).data();
+  }
+  return images;
+}
+
+void Outlet::deliver(const std::shared_ptr<Job>& job, const PendingImages& images, Lane& lane) {
+  OutputSlot& slot = *images.slot;
+  ImageBatch batch = images.batch;
+  const bool shared = device_.info().shares_host_memory;
+  const std::size_t pixels = job->shape.pixel_count();
+
+  float* host = images.pixels;
+  std::size_t host_stride = pixels;
+  if (const std::optional<ImageMemory> memory = job->sink->memory(batch.product)) {
+    host_stride = pixels * job->shape.pols.size();
+    host = memory->pixels + batch.first_frame * host_stride + batch.pol_index * pixels;
+  } else {
+    if (!shared) host = slot.host_pixels.reserve(batch.frame_count * pixels).data();
+    batch.pixels = {host, batch.frame_count * pixels};
+  }
+  const std::span summaries =
+      shared ? images.summaries : slot.host_summaries.reserve(batch.frame_count);
+  const Copy copy = copy_of<float>({images.pixels, pixels}, host, batch.frame_count,
+                                   images.frame_stride, host_stride);
+
+  Lane& download = device_.download();
+  download.follow(lane);
+  download.run({Stage::download, job->shape.pols[batch.pol_index], copy.bytes_moved()},
+               {copy, copy_of<FrameSummary>(images.summaries, summaries.data())});
+  download.record(*slot.downloaded);
+
+  job->undelivered = nullptr;
+  post(job, [this, &job = *job, &slot, batch, summaries] {
+    // Even a failed job waits, as the slot must not be used again while it is being filled.
+    try {
+      slot.downloaded->wait();
+    } catch (const Error& error) {
+      const std::lock_guard lock(mutex_);
+      job.error = device_failure_ = error.what();
+    }
+    attempt(job, [&] { write(job, batch, summaries); });
+    release(&slot);
+  });
+}
+
+void Outlet::close(const std::shared_ptr<Job>& job, JobResult result) {
+  if (job->undelivered != nullptr) release(std::exchange(job->undelivered, nullptr));
+  post(job, [this, &job = *job, result = std::move(result)]() mutable {
+    Profiler& profiler = device_.profiler();
+    if (result.error.empty()) {
+      attempt(job, [&] {
+        const HostTimer timer(profiler, profiler.thread_lane("writer"), {Stage::publish});
+        job.sink->finish();
+      });
+      const std::lock_guard lock(mutex_);
+      result.error = job.error;
+    }
+    job.sink.reset();
+    result.shape = job.shape;
+    result.non_finite_cells = job.non_finite_cells;
+    std::exchange(job.completion, nullptr)(std::move(result));
+  });
+}
+
+void Outlet::wait_until_idle() {
+  std::unique_lock lock(mutex_);
+  if (busy_jobs_ == 0) return;
+  const HostTimer timer = device_.time({Stage::wait_output});
+  changed_.wait(lock, [&] { return busy_jobs_ == 0; });
+}
+
+std::string Outlet::device_failure() const {
+  const std::lock_guard lock(mutex_);
+  return device_failure_;
+}
+
+// A file takes writes no faster from several threads, so each job has one writer at a time.
+void Outlet::post(const std::shared_ptr<Job>& job, std::function<void()> step) {
+  const std::lock_guard lock(mutex_);
+  job->steps.push_back(std::move(step));
+  if (std::exchange(job->has_writer, true)) return;
+  ++busy_jobs_;
+  writers_.post([this, job] { work_on(*job); });
+}
+
+void Outlet::work_on(Job& job) {
+  std::unique_lock lock(mutex_);
+  while (!job.steps.empty()) {
+    const std::function<void()> step = std::move(job.steps.front());
+    job.steps.pop_front();
+    lock.unlock();
+    step();
+    lock.lock();
+  }
+  job.has_writer = false;
+  --busy_jobs_;
+  changed_.notify_all();
+}
+
+// Runs the step unless the job has failed, and keeps its error if it fails now.
+void Outlet::attempt(Job& job, const std::function<void()>& step) {
+  std::unique_lock lock(mutex_);
+  if (!job.error.empty()) return;
+  lock.unlock();
+  try {
+    step();
+  } catch (const std::exception& error) {
+    lock.lock();
+    job.error = error.what();
+  }
+}
+
+void Outlet::write(Job& job, ImageBatch batch, std::span<const FrameSummary> summaries) {
+  std::vector<double> weight_sums;
+  for (const FrameSummary& summary : summaries) {
+    if (job.has_weights) weight_sums.push_back(summary.weight_sum);
+    job.non_finite_cells += summary.non_finite_cells;
+  }
+  batch.weight_sums = weight_sums;
+  Profiler& profiler = device_.profiler();
+  const HostTimer timer(profiler, profiler.thread_lane("writer"),
+                        {Stage::write, job.shape.pols[batch.pol_index], batch.pixels.size_bytes()});
+  job.sink->write(batch);
+}
+
+void Outlet::release(OutputSlot* slot) {
+  const std::lock_guard lock(mutex_);
+  free_slots_.push_back(slot);
+  changed_.notify_all();
+}
+
+}  // namespace uvflow

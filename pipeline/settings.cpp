@@ -1,0 +1,46 @@
+#include "pipeline/settings.hpp"
+
+#include <fmt/format.h>
+
+#include "kernels/error.hpp"
+#include "kernels/samples.hpp"
+#include "pipeline/plane_input.hpp"
+
+namespace uvflow {
+namespace {
+
+void require(bool condition, std::string_view message) {
+  if (!condition) throw Error(std::string(message));
+}
+
+}  // namespace
+
+void validate(const ImageSettings& settings) {
+  require(settings.pols.size() <= max_polarisations, "at most four polarisations can be imaged");
+  const auto is_side = [](int side) { return side >= 1 && side <= max_image_side; };
+  require((settings.width == 0 && settings.height == 0) ||
+              (is_side(settings.width) && is_side(settings.height)),
+          fmt::format("the image must be 1 to {} pixels a side", max_image_side));
+  require(settings.pixel_rad == 0 || (settings.pixel_rad >= 1e-15 && settings.pixel_rad <= 1),
+          "the pixel size must be between 1e-15 and 1 radian");
+  require(settings.epsilon >= min_epsilon && settings.epsilon <= max_epsilon,
+          "epsilon must be between 1e-5 and 1e-2");
+  require(std::abs(settings.weighting.robustness) <= 10,
+          "the Briggs robustness must be between -10 and 10");
+  require(settings.taper_rad >= 0 && settings.taper_rad <= pi,
+          "the taper must be between 0 and 180 degrees");
+  require(
+      settings.min_uv_wavelengths >= 0 && settings.min_uv_wavelengths < settings.max_uv_wavelengths,
+      "the uv range must run from a shorter spacing to a longer one");
+  for (const int planes : {settings.channels_out, settings.intervals_out}) {
+    require(planes >= 1 || planes == one_plane_each,
+            "a cube needs at least one plane on each axis");
+  }
+  for (const auto* ranges : {&settings.channels, &settings.times}) {
+    for (const IndexRange& range : *ranges) {
+      require(range.first <= range.last, "a range of channels or times must not run backwards");
+    }
+  }
+}
+
+}  // namespace uvflow

@@ -1,0 +1,68 @@
+#pragma once
+
+#include <cmath>
+#include <cstdint>
+#include <vector>
+
+#include "pipeline/polarisation.hpp"
+
+namespace uvflow {
+
+struct DeviceChoice {
+  enum class Kind : std::uint8_t { automatic, cpu, cuda };
+  Kind kind = Kind::automatic;  // a GPU if one is usable, and otherwise the CPU
+  int index = 0;                // of the GPU
+};
+
+// How the work is run. None of it changes an image. Zero leaves a number to the imager.
+struct PipelineSettings {
+  DeviceChoice device;
+  int streams = 0;  // for computing
+  int buffers = 0;  // slots for input; with one stream too, 1 makes the run serial
+  int threads = 0;
+  std::size_t memory_bytes = 0;  // a cap on device memory, or on the CPU, on host memory
+  std::size_t kept_spans = 0;    // for a timeline; the statistics always cover the whole run
+};
+
+// Both ends are included, and count from 0.
+struct IndexRange {
+  std::size_t first = 0;
+  std::size_t last = 0;
+};
+
+struct Weighting {
+  enum class Scheme : std::uint8_t { natural, uniform, briggs };
+  Scheme scheme = Scheme::natural;
+  double robustness = 0;
+};
+
+inline constexpr int one_plane_each = -1;
+inline constexpr double min_epsilon = 1e-5;
+inline constexpr double max_epsilon = 1e-2;
+
+struct ImageSettings {
+  std::vector<Pol> pols;  // empty for the input's default
+  bool psf = false;
+
+  // The rest apply to visibilities alone. A size or pixel of zero is chosen from the data.
+  int width = 0;
+  int height = 0;
+  double pixel_rad = 0;
+  double epsilon = 1e-4;  // bounds the relative L2 error against the direct sum
+  bool corrects_w = true;
+
+  Weighting weighting;
+  double taper_rad = 0;  // FWHM of the Gaussian that the image is convolved with
+  double min_uv_wavelengths = 0;
+  double max_uv_wavelengths = INFINITY;
+
+  std::vector<IndexRange> channels;  // counted through every band; empty for all
+  std::vector<IndexRange> times;     // among the distinct times, in order; empty for all
+  int channels_out = 1;              // or one_plane_each
+  int intervals_out = 1;
+};
+
+// Throws Error for settings that no input could be imaged with.
+void validate(const ImageSettings& settings);
+
+}  // namespace uvflow
