@@ -1,0 +1,62 @@
+#pragma once
+
+#include <filesystem>
+#include <functional>
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "io/cube/beam_fit.hpp"
+#include "io/cube/cube_layout.hpp"
+#include "io/fits/header_builder.hpp"
+#include "io/fits/output_file.hpp"
+#include "io/observation.hpp"
+#include "pipeline/sink.hpp"
+
+namespace uvflow {
+
+struct CubeOutput {
+  std::map<Product, std::filesystem::path> paths;  // one for each product of the job
+  Existing existing = Existing::keep;
+  Observation observation;
+  std::optional<FrameAxes> axes;  // for gridded planes; visibilities' come with the shape
+  bool normalised = false;        // divided by the sum of weights, and so in Jy/beam
+  bool dirty_is_psf = false;      // the input is itself a gridded PSF
+  std::vector<std::string> history;
+  std::function<void()> on_published;  // may be empty
+};
+
+// Writes one FITS cube for each product. Pixels go from the batch to the file with no copy, the
+// header follows once the beam is known, and no file takes its name until all are whole.
+class FitsCubeSink final : public ImageSink {
+ public:
+  // Throws Error at once if an output exists and is to be kept.
+  explicit FitsCubeSink(CubeOutput output);
+
+  [[nodiscard]] ByteOrder byte_order() const override { return ByteOrder::big_endian; }
+  void begin(const CubeShape& shape) override;
+  void write(const ImageBatch& batch) override;
+  void finish() override;
+
+ private:
+  [[nodiscard]] std::uint64_t offset_of(std::size_t plane) const;
+  [[nodiscard]] std::uint64_t data_end() const;
+  void write_pixels(const ImageBatch& batch) const;
+  void keep_weight_sums(const ImageBatch& batch);
+  void fit_beams(const ImageBatch& batch);
+  // Adds the beam's cards to the header. Returns the BEAMS table, if planes differ.
+  std::vector<std::byte> describe_beams();
+
+  CubeOutput output_;
+  CubeShape shape_;
+  std::optional<CubeLayout> layout_;
+  HeaderBuilder header_;
+  std::uint64_t header_bytes_ = 0;
+  std::map<Product, OutputFile> files_;
+  std::size_t planes_written_ = 0;
+  std::vector<double> weight_sums_;         // [frame][polarisation], if a PLANES table is due
+  std::vector<std::optional<Beam>> beams_;  // in the cube's order, if a PSF is fitted
+};
+
+}  // namespace uvflow
