@@ -1,0 +1,24 @@
+// From the command line's files, folders and @lists to the inputs of a batch.
+#pragma once
+
+#include <filesystem>
+#include <span>
+#include <string>
+#include <vector>
+
+namespace uvflow {
+
+struct BatchInput {
+  std::filesystem::path path;  // of a WSClean pair, the real half
+  std::string stem;            // what its outputs' names start with
+  std::string error;           // if not empty, why it cannot be imaged
+};
+
+// In the order given, with a folder's members sorted, and each input once. `with_psf` brings in the
+// PSF pair of each WSClean pair. Throws Error only if two inputs would share an output name.
+std::vector<BatchInput> list_inputs(std::span<const std::string> arguments, bool with_psf);
+
+// Whether a NAME-uvpsf pair lies beside this half of a NAME-uv pair.
+bool has_psf_pair(const std::filesystem::path& path);
+
+}  // namespace uvflow
