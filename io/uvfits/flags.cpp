@@ -73,12 +73,13 @@ struct DayRange {
   std::optional<double> first, last;
 };
 
-// Zero leaves an end open. Times before the reference date are negative, so a negative bound is
-// taken at its word if the range runs forward, and is open otherwise.
+// Zero or less leaves an end open. But times before the reference date are negative too, so a
+// negative bound is taken at its word unless it is -1 or makes the range run backwards.
 DayRange day_range(double first, double last) {
   if (std::isnan(first) || std::isnan(last)) throw Error("a flag's TIME RANGE is not a number");
   const auto bound = [&](double days) -> std::optional<double> {
-    if (days == 0 || std::isinf(days) || (days < 0 && first >= last)) return std::nullopt;
+    if (days == 0 || days == -1 || std::isinf(days) || (days < 0 && first > last))
+      return std::nullopt;
     return days;
   };
   return {bound(first), bound(last)};
@@ -91,6 +92,7 @@ void read_flags(FitsReader& fits, const Extensions& extensions, VisibilityFile& 
   if (tables.empty()) return;
   VisibilityInput& input = file.input;
   const Table table(fits, tables.back());
+  if (table.row_count() == 0) return;
   const FlagColumns columns = read_columns(table, input.correlations.size());
 
   std::optional<TableClock> clock;  // only rules with times need a reference date
