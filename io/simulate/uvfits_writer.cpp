@@ -66,6 +66,7 @@ class RowSource {
       header.add(fmt::format("PZERO{}", index + 1), index == first_date ? reference_jd : 0.0);
     }
     add_observation_cards(header, model.declination_deg);
+    header.add("EPOCH", 2000.0);  // deprecated by FITS, but it is the card that pyuvdata reads
     return header;
   }
 
