@@ -82,6 +82,9 @@ struct DecodeRows {
   RawRows raw;
   RowLayout layout;
 
+  double min_uv_s = 0;
+  double max_uv_s = INFINITY;
+
   const int* setup_ids = nullptr;
   int setup_count = 1;
 
@@ -105,6 +108,8 @@ UVFLOW_INLINE TimeBounds decode_row(const DecodeRows& op, std::uint32_t index) {
 
   const Antennas antennas = read_antennas(op.raw, layout, index);
   const bool finite = is_finite(row.u_s.high) && is_finite(row.v_s.high) && is_finite(row.w_s.high);
+  const double length_s = sqrt(u * u + v * v);
+  if (length_s < op.min_uv_s || length_s > op.max_uv_s) row.fate = Fate::outside_uv_range;
   if (!finite) row = {{}, {}, {}, 0, 0, Fate::not_finite};
   if (antennas.known ? antennas.first == antennas.second : u == 0 && v == 0 && w == 0) {
     row.fate = Fate::autocorrelation;

@@ -18,7 +18,7 @@ Allocation allocate_pages(std::size_t bytes) {
   const std::size_t size = round_up(bytes, page);
   void* memory = std::aligned_alloc(page, size);
   if (memory == nullptr) {
-    throw Error(fmt::format("out of host memory: cannot allocate {}", format_bytes(bytes)));
+    throw Error(fmt::format("out of host memory: cannot allocate {}", format_memory(bytes)));
   }
   if (huge) madvise(memory, size, MADV_HUGEPAGE);
   return {static_cast<std::byte*>(memory), [](std::byte* pages) { std::free(pages); }};
@@ -31,7 +31,7 @@ std::size_t host_memory_bytes() {
   return limit > 0 ? std::min(limit, physical) : physical;
 }
 
-std::string format_bytes(std::size_t bytes) {
+std::string format_memory(std::size_t bytes) {
   const double mebibytes = static_cast<double>(bytes) / (1 << 20);
   if (mebibytes >= 1024) return fmt::format("{:.1f} GiB", mebibytes / 1024);
   return fmt::format("{:.1f} MiB", mebibytes);

@@ -14,6 +14,6 @@ Allocation allocate_pages(std::size_t bytes);
 std::size_t host_memory_bytes();
 
 // "1.5 GiB", for messages.
-std::string format_bytes(std::size_t bytes);
+std::string format_memory(std::size_t bytes);
 
 }  // namespace uvflow

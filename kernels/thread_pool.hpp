@@ -4,6 +4,7 @@
 #include <cstddef>
 #include <deque>
 #include <functional>
+#include <future>
 #include <mutex>
 #include <thread>
 #include <vector>
@@ -25,6 +26,15 @@ class ThreadPool {
 
   // Tasks start in the order posted, and must not throw.
   void post(std::function<void()> task);
+
+  // The same for a task with a result, or that may throw.
+  template <typename Task>
+  auto submit(Task task) {
+    const auto shared = std::make_shared<std::packaged_task<decltype(task())()>>(std::move(task));
+    auto result = shared->get_future();
+    post([shared] { (*shared)(); });
+    return result;
+  }
 
   // Calls body(first, end) over [0, count) in ranges of `grain`, on the caller and up to size() - 1
   // threads. Returns when all are done, and rethrows the first exception.

@@ -2,5 +2,7 @@ uvflow_library(uvflow_pipeline
   SOURCES
     device.cpp frame_map.cpp gridder.cpp gridding_kernel.cpp gridding_plan.cpp imager.cpp intake.cpp
     outlet.cpp plane_job.cpp polarisation.cpp profiler.cpp row_index.cpp sample_store.cpp
-    scheduler.cpp settings.cpp survey.cpp visibility_job.cpp weigher.cpp
+    scheduler.cpp settings.cpp survey.cpp version.cpp visibility_job.cpp weigher.cpp
   PUBLIC uvflow_kernels)
+set_source_files_properties(version.cpp PROPERTIES
+  COMPILE_DEFINITIONS UVFLOW_VERSION="${PROJECT_VERSION}")

@@ -84,7 +84,7 @@ class Planner {
     if (best_.support != 0) return complete(best_);
     if (least_bytes_ != SIZE_MAX) {
       throw Error(fmt::format("gridding this image needs {} of memory, and {} is available",
-                              format_bytes(least_bytes_), format_bytes(task_.memory_bytes)));
+                              format_memory(least_bytes_), format_memory(task_.memory_bytes)));
     }
     throw Error(fmt::format(
         "w reaches {:.3g} wavelengths, which over this field needs more than {} w terms; "

@@ -104,6 +104,8 @@ const std::string& Imager::device_name() const { return engine_->scheduler.devic
 const std::string& Imager::gpu_refusal() const { return engine_->gpu_refusal; }
 int Imager::streams() const { return static_cast<int>(engine_->scheduler.device().streams()); }
 int Imager::buffers() const { return static_cast<int>(engine_->scheduler.buffers()); }
+int Imager::threads() const { return engine_->scheduler.threads(); }
+bool Imager::is_serial() const { return engine_->scheduler.is_serial(); }
 
 void Imager::submit(const PlaneInput& input, const ImageSettings& settings,
                     Destination destination) {

@@ -38,6 +38,8 @@ class Imager {
   [[nodiscard]] const std::string& gpu_refusal() const;
   [[nodiscard]] int streams() const;
   [[nodiscard]] int buffers() const;
+  [[nodiscard]] int threads() const;
+  [[nodiscard]] bool is_serial() const;
 
   // Returns once the input has been read and the work enqueued; memory that the input points to
   // must last until the job is done. A failure is reported through `on_done`, and ends only its

@@ -47,14 +47,12 @@ class Intake::Reading {
   Reading(ThreadPool& pool, const Records& records, std::uint64_t offset, std::span<std::byte> to) {
     while (!to.empty()) {
       const auto part = to.first(std::min(to.size(), length_from(records, offset, task_bytes)));
-      const auto task = std::make_shared<std::packaged_task<Period()>>([&records, offset, part] {
+      tasks_.push_back(pool.submit([&records, offset, part] {
         const TraceRange range(name_of(Stage::read).data());
         const Clock::time_point start = Clock::now();
         read_records(records, offset, part);
         return Period{start, Clock::now() - start};
-      });
-      tasks_.push_back(task->get_future());
-      pool.post([task] { (*task)(); });
+      }));
       offset += part.size();
       to = to.subspan(part.size());
     }

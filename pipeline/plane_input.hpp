@@ -17,6 +17,8 @@ struct UvAxis {
   int size = 0;
   std::int64_t origin = 0;
   double step = 1;  // either sign
+
+  [[nodiscard]] double pixel_rad() const { return 1 / (size * std::abs(step)); }
 };
 
 // One correlation's planes: a record is a plane, whose cells are packed with u running fastest.

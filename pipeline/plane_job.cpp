@@ -23,10 +23,11 @@ CubeShape shape_of(const PlaneInput& input, const ImageSettings& settings,
   if (settings.psf && !input.weight) {
     throw Error("a PSF needs weights, and these planes have none");
   }
-  const auto pixel_rad = [&](const UvAxis& axis) {
-    return input.has_scale ? 1 / (axis.size * std::abs(axis.step)) : 0;
-  };
-  CubeShape shape{input.u.size, input.v.size, pixel_rad(input.u), pixel_rad(input.v)};
+  CubeShape shape{input.u.size, input.v.size};
+  if (input.has_scale) {
+    shape.pixel_x_rad = input.u.pixel_rad();
+    shape.pixel_y_rad = input.v.pixel_rad();
+  }
   shape.pols = settings.pols.empty() ? default_plane_polarisations(correlations) : settings.pols;
   shape.products = {Product::dirty};
   if (settings.psf) shape.products.push_back(Product::psf);

@@ -61,13 +61,15 @@ std::size_t SampleStore::memory_bytes() const {
   return bytes;
 }
 
-void SampleStore::start(TimeBounds* time_bounds) {
+void SampleStore::start(const UvRange& uv_metres, TimeBounds* time_bounds) {
   loaded_ = {};
   channels_ = buffers_.channels.upload(frames_.channel_table, lane_);
   std::vector<int> setup_ids;
   for (const FrequencySetup& setup : input_.setups) setup_ids.push_back(setup.id);
   decode_rows_ = {
       .layout = input_.layout,
+      .min_uv_s = uv_metres.min / light_speed_m_s,
+      .max_uv_s = uv_metres.max / light_speed_m_s,
       .setup_ids = setup_ids.size() > 1 ? buffers_.setup_ids.upload(setup_ids, lane_) : nullptr,
       .setup_count = static_cast<int>(setup_ids.size()),
       .time_boundaries_jd = buffers_.time_boundaries_jd.upload(frames_.time_boundaries_jd, lane_),

@@ -50,7 +50,7 @@ class SampleStore {
   // What the store, the slots that feed it and one index for each sample take.
   [[nodiscard]] std::size_t memory_bytes() const;
   // Forgets the block, and uploads the tables. Decoding will widen `time_bounds`.
-  void start(TimeBounds* time_bounds);
+  void start(const UvRange& uv_metres, TimeBounds* time_bounds);
 
   [[nodiscard]] bool takes_one_block(Range frames) const;
   // Calls `use` for each block that may hold samples of these frames, with the fraction of them

@@ -38,8 +38,8 @@ Depth Scheduler::depth_for(const Appetite& appetite) const {
   const std::size_t limit = device_.memory_limit_bytes();
   if (appetite.total({}) > limit) {
     throw Error(fmt::format(
-        "this image needs {} of {} memory, and {} is available", format_bytes(appetite.total({})),
-        device_.info().shares_host_memory ? "host" : "GPU", format_bytes(limit)));
+        "this image needs {} of {} memory, and {} is available", format_memory(appetite.total({})),
+        device_.info().shares_host_memory ? "host" : "GPU", format_memory(limit)));
   }
   Depth depth{buffers_, device_.streams(), buffers_ * max_polarisations};
   if (!buffers_chosen_) {

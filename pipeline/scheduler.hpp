@@ -56,6 +56,8 @@ class Scheduler {
   Intake& intake() { return intake_; }
   Outlet& outlet() { return outlet_; }
   [[nodiscard]] std::size_t buffers() const { return buffers_; }
+  [[nodiscard]] int threads() const { return threads_; }
+  [[nodiscard]] bool is_serial() const { return serial_; }
   [[nodiscard]] bool streams_chosen() const { return streams_chosen_; }
 
   // The deepest pipeline that fits in memory. Throws, saying what is needed, if none does.

@@ -29,9 +29,10 @@ void validate(const ImageSettings& settings) {
           "the Briggs robustness must be between -10 and 10");
   require(settings.taper_rad >= 0 && settings.taper_rad <= pi,
           "the taper must be between 0 and 180 degrees");
-  require(
-      settings.min_uv_wavelengths >= 0 && settings.min_uv_wavelengths < settings.max_uv_wavelengths,
-      "the uv range must run from a shorter spacing to a longer one");
+  for (const UvRange& range : {settings.uv_wavelengths, settings.uv_metres}) {
+    require(range.min >= 0 && range.min < range.max,
+            "the uv range must run from a shorter spacing to a longer one");
+  }
   for (const int planes : {settings.channels_out, settings.intervals_out}) {
     require(planes >= 1 || planes == one_plane_each,
             "a cube needs at least one plane on each axis");

@@ -28,12 +28,24 @@ struct PipelineSettings {
 struct IndexRange {
   std::size_t first = 0;
   std::size_t last = 0;
+
+  bool operator==(const IndexRange&) const = default;
+};
+
+// Of projected baseline lengths, with both ends included.
+struct UvRange {
+  double min = 0;
+  double max = INFINITY;
+
+  bool operator==(const UvRange&) const = default;
 };
 
 struct Weighting {
   enum class Scheme : std::uint8_t { natural, uniform, briggs };
   Scheme scheme = Scheme::natural;
   double robustness = 0;
+
+  bool operator==(const Weighting&) const = default;
 };
 
 inline constexpr int one_plane_each = -1;
@@ -53,13 +65,15 @@ struct ImageSettings {
 
   Weighting weighting;
   double taper_rad = 0;  // FWHM of the Gaussian that the image is convolved with
-  double min_uv_wavelengths = 0;
-  double max_uv_wavelengths = INFINITY;
+  UvRange uv_wavelengths;
+  UvRange uv_metres;
 
   std::vector<IndexRange> channels;  // counted through every band; empty for all
   std::vector<IndexRange> times;     // among the distinct times, in order; empty for all
   int channels_out = 1;              // or one_plane_each
   int intervals_out = 1;
+
+  bool operator==(const ImageSettings&) const = default;
 };
 
 // Throws Error for settings that no input could be imaged with.

@@ -255,7 +255,7 @@ void VisibilityJob::start_store() {
   if (std::exchange(store_started_, true)) return;
   const std::span readback = workspace_.weights.readback.reserve(1);
   scheduler_.device().compute(0).enqueue(clearing(readback));
-  store_->start(&readback.data()->times);
+  store_->start(settings_.uv_metres, &readback.data()->times);
 }
 
 Survey VisibilityJob::survey() {

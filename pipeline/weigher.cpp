@@ -9,8 +9,8 @@ Weigher::Weigher(const ImageSettings& settings, const ImageGeometry& image, std:
       device_(device),
       buffers_(buffers),
       lane_(device.compute(0)),
-      limits_{static_cast<float>(std::pow(settings.min_uv_wavelengths, 2)),
-              static_cast<float>(std::pow(settings.max_uv_wavelengths, 2)),
+      limits_{static_cast<float>(std::pow(settings.uv_wavelengths.min, 2)),
+              static_cast<float>(std::pow(settings.uv_wavelengths.max, 2)),
               split(2 * image.pixel_rad)} {
   if (settings.weighting.scheme == Weighting::Scheme::natural) return;
   density_ = {.columns = image.width + 3,

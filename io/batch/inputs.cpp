@@ -65,7 +65,12 @@ std::vector<fs::path> inputs_in_folder(const fs::path& folder) {
 
 class Lister {
  public:
-  explicit Lister(bool with_psf) : with_psf_(with_psf) {}
+  Lister(std::span<const std::string> arguments, bool with_psf) : with_psf_(with_psf) {
+    for (const std::string& argument : arguments) add_argument(argument);
+  }
+
+  // The first two inputs that would share an output name, in words.
+  [[nodiscard]] const std::string& clash() const { return clash_; }
 
   void add_argument(const std::string& argument) {
     if (!argument.starts_with('@') || id_of(argument)) return add_path(argument);
@@ -134,13 +139,13 @@ class Lister {
 
   void claim(const fs::path& input, const std::string& stem, std::string_view product) {
     const auto [owner, is_new] = owners_.emplace(fmt::format("{}-{}.fits", stem, product), input);
-    if (!is_new) {
-      throw Error(fmt::format("{} and {} would both be imaged to {}: rename one, or run them apart",
-                              owner->second.string(), input.string(), owner->first));
-    }
+    if (is_new || !clash_.empty()) return;
+    clash_ = fmt::format("{} and {} would both be imaged to {}: rename one, or run them apart",
+                         owner->second.string(), input.string(), owner->first);
   }
 
   bool with_psf_;
+  std::string clash_;
   std::vector<BatchInput> inputs_;
   std::set<std::pair<FileId, std::string>> seen_;
   std::set<fs::path> failures_;
@@ -150,9 +155,13 @@ class Lister {
 }  // namespace
 
 std::vector<BatchInput> list_inputs(std::span<const std::string> arguments, bool with_psf) {
-  Lister lister(with_psf);
-  for (const std::string& argument : arguments) lister.add_argument(argument);
+  Lister lister(arguments, with_psf);
+  if (!lister.clash().empty()) throw Error(lister.clash());
   return lister.take();
+}
+
+std::vector<BatchInput> list_inputs_to_describe(std::span<const std::string> arguments) {
+  return Lister(arguments, false).take();
 }
 
 bool has_psf_pair(const std::filesystem::path& path) { return find_psf_half(path).has_value(); }

@@ -18,6 +18,9 @@ struct BatchInput {
 // PSF pair of each WSClean pair. Throws Error only if two inputs would share an output name.
 std::vector<BatchInput> list_inputs(std::span<const std::string> arguments, bool with_psf);
 
+// The same list, for a command that writes nothing and so has no names to clash.
+std::vector<BatchInput> list_inputs_to_describe(std::span<const std::string> arguments);
+
 // Whether a NAME-uvpsf pair lies beside this half of a NAME-uv pair.
 bool has_psf_pair(const std::filesystem::path& path);
 

@@ -5,7 +5,6 @@
 #include "kernels/error.hpp"
 
 namespace uvflow {
-namespace {
 
 std::string safe_name(std::string_view source_name) {
   constexpr std::size_t max_length = 64;
@@ -17,8 +16,6 @@ std::string safe_name(std::string_view source_name) {
   }
   return name;
 }
-
-}  // namespace
 
 OutputNames::OutputNames(std::filesystem::path folder, std::span<const BatchInput> inputs)
     : folder_(std::move(folder)) {

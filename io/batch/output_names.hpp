@@ -12,13 +12,16 @@
 
 namespace uvflow {
 
+// A source's name, reduced to letters, digits and "+-._", so that it cannot steer a path.
+std::string safe_name(std::string_view source_name);
+
 // Hands out each output name of a run once. Safe from several threads.
 class OutputNames {
  public:
   OutputNames(std::filesystem::path folder, std::span<const BatchInput> inputs);
 
-  // FOLDER/<stem>[-<source>]-<suffix>, with the source's name reduced to letters, digits and
-  // "+-._". Throws Error if the name was claimed before, or is an input's.
+  // FOLDER/<stem>[-<safe source name>]-<suffix>. Throws Error if the name was claimed before, or
+  // is an input's.
   std::filesystem::path claim(std::string_view stem, std::string_view source_name,
                               std::string_view suffix);
 

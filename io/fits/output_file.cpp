@@ -79,6 +79,13 @@ void OutputFile::fail(std::string_view action) const {
                           std::generic_category().message(errno)));
 }
 
+void make_folder(const std::filesystem::path& path) {
+  std::error_code error;
+  create_directories(path, error);
+  if (error)
+    throw Error(fmt::format("cannot make the folder {}: {}", path.string(), error.message()));
+}
+
 void write_whole_file(const std::filesystem::path& path, std::string_view content,
                       Existing existing) {
   OutputFile file(path, existing);

@@ -35,6 +35,9 @@ class OutputFile {
   std::unique_ptr<File> file_;
 };
 
+// With any parents that are missing.
+void make_folder(const std::filesystem::path& path);
+
 void write_whole_file(const std::filesystem::path& path, std::string_view content,
                       Existing existing);
 

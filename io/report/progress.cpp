@@ -37,6 +37,12 @@ std::string time_left(double fraction, double elapsed_s) {
   return fmt::format("{} h {:02} min left", seconds / 3600, seconds / 60 % 60);
 }
 
+// A failure is ignored: a closed terminal is no reason to abandon the images.
+void write(std::string_view text, std::FILE* to) {
+  std::fwrite(text.data(), 1, text.size(), to);
+  std::fflush(to);
+}
+
 }  // namespace
 
 std::string progress_bar(const ProgressState& state, int columns) {
@@ -64,14 +70,15 @@ Progress::Progress(std::FILE* out, std::size_t input_count)
     : out_(out), input_count_(input_count), shows_bar_(can_redraw(out)) {}
 
 Progress::~Progress() {
-  if (!bar_.empty()) write(erase_line);
+  if (!bar_.empty()) write(erase_line, out_);
 }
 
-void Progress::print(std::string_view lines) {
+void Progress::print(std::string_view lines, std::FILE* to) {
   if (lines.empty()) return;
   const std::lock_guard lock(mutex_);
-  write(fmt::format("{}{}{}{}", bar_.empty() ? "" : erase_line, lines,
-                    lines.ends_with('\n') ? "" : "\n", bar_));
+  if (!bar_.empty()) write(erase_line, out_);
+  write(fmt::format("{}{}", lines, lines.ends_with('\n') ? "" : "\n"), to);
+  write(bar_, out_);
 }
 
 void Progress::set_fraction(double inputs_done, std::uint64_t bytes_read) {
@@ -82,13 +89,7 @@ void Progress::set_fraction(double inputs_done, std::uint64_t bytes_read) {
   next_redraw_ = now + redraw_interval;
   const std::chrono::duration<double> elapsed = now - start_;
   bar_ = progress_bar({inputs_done, input_count_, bytes_read, elapsed.count()}, columns_of(out_));
-  write(fmt::format("{}{}", erase_line, bar_));
-}
-
-// A failure is ignored: a closed terminal is no reason to abandon the images.
-void Progress::write(std::string_view text) const {
-  std::fwrite(text.data(), 1, text.size(), out_);
-  std::fflush(out_);
+  write(fmt::format("{}{}", erase_line, bar_), out_);
 }
 
 }  // namespace uvflow

@@ -28,15 +28,14 @@ class Progress {
   ~Progress();
 
   // Adds the last newline if it is missing. Users' text must be printable already.
-  void print(std::string_view lines);
+  void print(std::string_view lines) { print(lines, out_); }
+  void print(std::string_view lines, std::FILE* to);
 
   // 2.5 is half way through the third input. Both figures count from the start of the run.
   void set_fraction(double inputs_done, std::uint64_t bytes_read);
 
  private:
   using Clock = std::chrono::steady_clock;
-
-  void write(std::string_view text) const;
 
   std::FILE* out_;
   std::size_t input_count_;

@@ -105,12 +105,7 @@ class CpuQueue final : public Queue {
 
   // Only the pool's threads compute, so that its size limits the cores used by all queues together.
   void compute(std::function<void()> work) {
-    post([this, work = std::move(work)] {
-      const auto task = std::make_shared<std::packaged_task<void()>>(work);
-      std::future<void> done = task->get_future();
-      pool_.post([task] { (*task)(); });
-      done.get();
-    });
+    post([this, work = std::move(work)] { pool_.submit(work).get(); });
   }
 
   // As on a GPU, a failure is lasting: later work is skipped, and every wait for it throws.

@@ -184,7 +184,7 @@ class CudaBackend final : public Backend {
       for (std::size_t i = first; i < end; i += smallest_page) pages.get()[i] = std::byte{0};
     });
     check(cudaHostRegister(pages.get(), bytes, cudaHostRegisterDefault),
-          fmt::format("pinning {} of host memory", format_bytes(bytes)).c_str());
+          fmt::format("pinning {} of host memory", format_memory(bytes)).c_str());
     return {pages.get(), [owner = pages](std::byte* pointer) mutable {
               cudaHostUnregister(pointer);
               owner.reset();

@@ -9,7 +9,7 @@ namespace uvflow::cuda {
 Allocation allocate_on_device(std::size_t bytes) {
   void* memory = nullptr;
   check(cudaMalloc(&memory, bytes),
-        fmt::format("allocating {} on the GPU", format_bytes(bytes)).c_str());
+        fmt::format("allocating {} on the GPU", format_memory(bytes)).c_str());
   return {static_cast<std::byte*>(memory), [](std::byte* pointer) { cudaFree(pointer); }};
 }
 

@@ -1,0 +1,67 @@
+#include "io/batch/opened_input.hpp"
+
+#include <fmt/format.h>
+#include <strings.h>
+
+#include <algorithm>
+#include <map>
+
+#include "io/batch/output_names.hpp"
+#include "io/uvfits/uvfits.hpp"
+#include "kernels/error.hpp"
+#include "pipeline/row_index.hpp"
+
+namespace uvflow {
+namespace {
+
+const SkyField& sky_field(const OpenedField& field) { return field.input.fields.front(); }
+
+// A source table may give one name to several positions, or none at all.
+void label_fields(std::vector<OpenedField>& fields) {
+  if (fields.size() == 1) return;
+  std::map<std::string, int> uses;
+  for (const OpenedField& field : fields) ++uses[safe_name(sky_field(field).name)];
+  for (OpenedField& field : fields) {
+    const auto& [id, name, ra, dec, offsets] = sky_field(field);
+    const bool is_distinct = !name.empty() && uses[safe_name(name)] == 1;
+    field.label = is_distinct ? name : fmt::format("{}-{}", name.empty() ? "field" : name, id);
+  }
+}
+
+void keep_wanted(std::vector<OpenedField>& fields, std::span<const std::string> wanted) {
+  std::vector<std::string> available;
+  std::erase_if(fields, [&](const OpenedField& field) {
+    const SkyField& sky = sky_field(field);
+    available.push_back(fmt::format("{} ({})", sky.name, sky.id));
+    return std::none_of(wanted.begin(), wanted.end(), [&](const std::string& name) {
+      return strcasecmp(name.c_str(), sky.name.c_str()) == 0 || name == std::to_string(sky.id);
+    });
+  });
+  if (fields.empty()) {
+    throw Error(fmt::format("no field is called {}; the file has {}", fmt::join(wanted, " or "),
+                            fmt::join(available, ", ")));
+  }
+}
+
+}  // namespace
+
+OpenedInput open_for_imaging(const std::filesystem::path& path,
+                             std::span<const std::string> wanted_fields, ThreadPool& pool) {
+  FitsReader fits(open_input(path));
+  const std::optional<VisibilityFile> file = read_visibilities(fits);
+  if (!file) return {.planes = read_planes(fits, path)};
+
+  OpenedInput opened{.notes = file->notes};
+  for (VisibilityInput& input : split_by_field(file->input, pool)) {
+    Observation observation = file->observation;
+    const SkyField& sky = input.fields.front();
+    observation.object = sky.name;
+    observation.phase_centre = {sky.ra_deg, sky.dec_deg};
+    opened.fields.push_back({std::move(input), std::move(observation)});
+  }
+  label_fields(opened.fields);
+  if (!wanted_fields.empty()) keep_wanted(opened.fields, wanted_fields);
+  return opened;
+}
+
+}  // namespace uvflow

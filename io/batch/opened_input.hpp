@@ -1,0 +1,28 @@
+// An input of any format, known by its content and ready to image.
+#pragma once
+
+#include "io/planes/planes.hpp"
+#include "kernels/thread_pool.hpp"
+#include "pipeline/visibility_input.hpp"
+
+namespace uvflow {
+
+struct OpenedField {
+  VisibilityInput input;
+  Observation observation;
+  std::string label;  // tells it from the file's other fields; empty if there are none
+};
+
+// Either planes or fields.
+struct OpenedInput {
+  std::optional<PlaneFile> planes;
+  std::vector<OpenedField> fields;
+  std::vector<std::string> notes;
+};
+
+// Keeps the fields whose name, in any letter case, or whose id is among `wanted_fields`; or all, if
+// that is empty. Throws Error for an input that cannot be imaged.
+OpenedInput open_for_imaging(const std::filesystem::path& path,
+                             std::span<const std::string> wanted_fields, ThreadPool& pool);
+
+}  // namespace uvflow

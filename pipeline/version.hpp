@@ -1,0 +1,7 @@
+#pragma once
+
+namespace uvflow {
+
+extern const char* const version;
+
+}  // namespace uvflow
