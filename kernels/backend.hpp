@@ -48,7 +48,7 @@ class Queue {
   virtual void drain() = 0;
 };
 
-// What the planner weighs, in nanoseconds. Only the ratios matter.
+// What the planner weighs, in nanoseconds.
 struct GriddingCosts {
   double sample;           // sorting and placing one
   double tap;              // adding one sample to one layer, per cell of its footprint
@@ -56,6 +56,7 @@ struct GriddingCosts {
   double real_cell;        // clearing, folding and transforming one cell of a flat grid
   double awkward_size;     // what real_cell is multiplied by unless the size is a power of two
   double stacked_element;  // one element of either pass of a layer's transform
+  double unnoticed;        // a time too short to matter to a whole job
 };
 
 struct DeviceInfo {

@@ -53,6 +53,7 @@ std::byte* Storage::reserve(std::size_t bytes) {
   release();
   memory_ = device_.backend().allocate(space_, bytes);
   bytes_ = bytes;
+  device_.peak_bytes_ = std::max(device_.peak_bytes_, device_.held_bytes());
   return memory_.get();
 }
 
@@ -96,10 +97,15 @@ void Device::drain() {
 void Device::collect_all_times() { collect_times(0); }
 
 bool Device::is_short_of(std::size_t bytes) const {
+  return held_bytes() + bytes > memory_limit_bytes_;
+}
+
+std::size_t Device::held_bytes() const {
+  std::size_t bytes = 0;
   for (const Storage* storage : storages_) {
     if (storage->space_ == MemorySpace::device) bytes += storage->bytes_;
   }
-  return bytes > memory_limit_bytes_;
+  return bytes;
 }
 
 void Device::release_memory() {

@@ -98,6 +98,8 @@ class Device {
   void collect_all_times();
 
   [[nodiscard]] std::size_t memory_limit_bytes() const { return memory_limit_bytes_; }
+  // Of the buffers in device memory. The FFT library's own scratch is not among them.
+  [[nodiscard]] std::size_t peak_bytes() const { return peak_bytes_; }
   // Whether `bytes` more would pass the limit, with what earlier jobs left allocated.
   [[nodiscard]] bool is_short_of(std::size_t bytes) const;
   // Empties every buffer. Nothing may be in use.
@@ -113,6 +115,7 @@ class Device {
     std::unique_ptr<Event> start, stop;
   };
 
+  [[nodiscard]] std::size_t held_bytes() const;
   std::unique_ptr<Event> take_timer();
   void collect_times(std::size_t wait_until_only);
 
@@ -121,6 +124,7 @@ class Device {
   int timeline_lane_;
   std::size_t streams_;
   std::size_t memory_limit_bytes_;
+  std::size_t peak_bytes_ = 0;
   std::set<Storage*> storages_;
   std::deque<PendingSpan> pending_;
   std::vector<std::unique_ptr<Event>> spare_timers_;

@@ -15,6 +15,9 @@ namespace {
 // Aliasing is estimated for a sky that is as bright outside the image as in it. The margin covers
 // ones that are not.
 constexpr double aliasing_margin = 2;
+// Samples can crowd at one w, where their errors add up instead of averaging out.
+constexpr double w_aliasing_margin = 3;
+constexpr double best_accuracy = 2e-6;     // that single precision is worth asking for
 constexpr double rounding_error = 2.5e-7;  // of gridding and transforming, before the correction
 
 // Few sizes, all quick to transform: cuFFT takes long to plan one that it has not met.
@@ -71,7 +74,10 @@ class Planner {
     min_w_ = std::min(1 / task.extent.inverse_w * (1 - 1e-6), 0.99 * max_w_);
   }
 
-  GriddingPlan plan() {
+  // Finds the cheapest plan within `epsilon`, and returns its cost: infinite if there is none.
+  double search(double epsilon) {
+    epsilon_ = epsilon;
+    best_ = {};
     const int longest = std::max(task_.image.width, task_.image.height);
     for (int size = grid_size_for(min_oversampling * longest); size <= std::max(3 * longest, 64);
          size = grid_size_for(size + 1)) {
@@ -81,6 +87,11 @@ class Planner {
                     grid_size_for(oversampling * task_.image.height - 1e-6)});
       }
     }
+    return best_.cost;
+  }
+
+  // Of the last search.
+  [[nodiscard]] GriddingPlan plan() const {
     if (best_.support != 0) return complete(best_);
     if (least_bytes_ != SIZE_MAX) {
       throw Error(fmt::format("gridding this image needs {} of memory, and {} is available",
@@ -109,7 +120,7 @@ class Planner {
   }
 
   void consider_w(const Candidate& grid) {
-    if (error_of(grid, {}) > task_.epsilon) return;
+    if (error_of(grid, {}) > epsilon_) return;
     if (!task_.corrects_w) return static_cast<void>(consider(grid, {}));
     if (consider(grid, {.method = WMethod::negligible, .error = 4 * pi * max_w_ * mid_depth_}))
       return;
@@ -124,7 +135,7 @@ class Planner {
       double enough = max_oversampling;
       for (double step = 32 * oversampling_step; step >= oversampling_step; step /= 2) {
         if (enough - step >= min_oversampling &&
-            error_of(grid, stacked(support, enough - step)) <= task_.epsilon) {
+            error_of(grid, stacked(support, enough - step)) <= epsilon_) {
           enough -= step;
         }
       }
@@ -139,7 +150,7 @@ class Planner {
             support,
             std::floor(cells + w_slack()) + support,
             oversampling,
-            aliasing_margin * kernel.aliasing(),
+            w_aliasing_margin * kernel.aliasing(),
             kernel.rounding_gain()};
   }
 
@@ -150,7 +161,7 @@ class Planner {
   bool consider(Candidate candidate, const WTerms& w) {
     candidate.w = w;
     candidate.error = error_of(candidate, w);
-    if (candidate.error > task_.epsilon) return false;
+    if (candidate.error > epsilon_) return false;
     if (w.count > max_w_terms) return true;
     candidate.layout = lay_out(candidate);
     const std::size_t bytes = layer_bytes(candidate);
@@ -252,6 +263,7 @@ class Planner {
   const GriddingTask& task_;
   const DeviceInfo& device_;
   double mid_depth_, min_w_, max_w_;
+  double epsilon_ = 0;
   Candidate best_;
   std::size_t least_bytes_ = SIZE_MAX;
 };
@@ -265,7 +277,16 @@ std::size_t least_gridding_bytes(const ImageGeometry& image, const DeviceInfo& d
 }
 
 GriddingPlan plan_gridding(const GriddingTask& task, const DeviceInfo& device) {
-  return Planner(task, device).plan();
+  Planner planner(task, device);
+  const double cost = planner.search(task.epsilon);
+  GriddingPlan plan = planner.plan();
+  // Accuracy that is nearly free is taken, as it protects an image from brighter sky outside it.
+  const double affordable = 1.1 * cost + device.costs.unnoticed;
+  for (double epsilon = task.epsilon / 3; epsilon > best_accuracy; epsilon /= 3) {
+    if (planner.search(epsilon) > affordable) break;
+    plan = planner.plan();
+  }
+  return plan;
 }
 
 }  // namespace uvflow

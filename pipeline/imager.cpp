@@ -145,6 +145,8 @@ void Imager::time_on_host(Stage stage, std::string_view role, const std::functio
 
 std::uint64_t Imager::bytes_read() const { return engine_->scheduler.intake().bytes_read(); }
 
+std::size_t Imager::peak_device_bytes() const { return engine_->scheduler.device().peak_bytes(); }
+
 Timings Imager::timings() {
   wait();
   engine_->collect_times();

@@ -55,6 +55,7 @@ class Imager {
   // Runs `work` and charges its time to a stage, on a lane named after `role`. Any thread may.
   void time_on_host(Stage stage, std::string_view role, const std::function<void()>& work);
   [[nodiscard]] std::uint64_t bytes_read() const;
+  [[nodiscard]] std::size_t peak_device_bytes() const;
   // Waits, and reports on everything since the imager was created.
   Timings timings();
 

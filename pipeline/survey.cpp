@@ -33,33 +33,39 @@ int round_up_side(double least) {
 
 }  // namespace
 
-ImageGeometry choose_geometry(const ImageSettings& settings, double min_uv_wavelengths,
-                              double max_uv_wavelengths, double smearing_ratio) {
+ImageGeometry choose_geometry(const ImageSettings& settings, const Survey& survey,
+                              double smearing_ratio) {
   ImageGeometry image{settings.width, settings.height, settings.pixel_rad};
   if (image.pixel_rad == 0) {
     // There is no use for pixels so large that the least image overshoots the sky.
     const int side = image.width > 0 ? std::max(image.width, image.height) : min_chosen_side;
-    const double finest = 1 / (pixels_per_fringe * max_uv_wavelengths);
+    const double finest = 1 / (pixels_per_fringe * survey.max_uv_wavelengths);
     image.pixel_rad = round_down_angle(std::min({finest, 1.05 * whole_sky_rad / side, 1.0}));
   }
   if (image.width == 0) {
     // An antenna is no wider than the shortest spacing, so this is at most its primary beam, null
     // to null. Past the second limit a channel's own width smears sources out.
     const double field_rad =
-        std::min({2 / min_uv_wavelengths, 2 * smearing_ratio / max_uv_wavelengths, whole_sky_rad});
-    image.width = image.height = round_up_side(field_rad / image.pixel_rad);
+        std::min({2 / survey.min_uv_wavelengths, 2 * smearing_ratio / survey.max_uv_wavelengths,
+                  whole_sky_rad});
+    // A few samples cannot tell millions of pixels apart.
+    const double informative_side = std::max(1024.0, 8 * std::sqrt(most_used(survey.samples)));
+    image.width = image.height =
+        round_up_side(std::min(field_rad / image.pixel_rad, informative_side));
   }
   return image;
 }
 
-bool any_used(std::span<const SampleAccount> accounts) {
-  return std::any_of(accounts.begin(), accounts.end(), [](const SampleAccount& account) {
-    return account.counts[static_cast<std::size_t>(Fate::used)] > 0;
-  });
+std::uint64_t most_used(std::span<const SampleAccount> accounts) {
+  std::uint64_t most = 0;
+  for (const SampleAccount& account : accounts) {
+    most = std::max(most, account.counts[static_cast<std::size_t>(Fate::used)]);
+  }
+  return most;
 }
 
 void require_samples(std::span<const SampleAccount> accounts) {
-  if (any_used(accounts)) return;
+  if (most_used(accounts) > 0) return;
   std::vector<std::string> causes;
   for (int fate = 0; fate < fate_count; ++fate) {
     if (const std::uint64_t count = accounts.front().counts[fate]; count > 0) {

@@ -17,10 +17,11 @@ struct Survey {
 
 // Fills in whichever of the size and the pixel the settings leave out. `smearing_ratio` is the
 // largest ratio of a channel's frequency to its width.
-ImageGeometry choose_geometry(const ImageSettings& settings, double min_uv_wavelengths,
-                              double max_uv_wavelengths, double smearing_ratio);
+ImageGeometry choose_geometry(const ImageSettings& settings, const Survey& survey,
+                              double smearing_ratio);
 
-bool any_used(std::span<const SampleAccount> accounts);
+// The samples used by the polarisation that uses most.
+std::uint64_t most_used(std::span<const SampleAccount> accounts);
 // Throws the Error that says why, unless some polarisation has a sample.
 void require_samples(std::span<const SampleAccount> accounts);
 

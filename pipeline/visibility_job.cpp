@@ -30,7 +30,7 @@ Extent add_censuses(const Readback& readback, std::span<SampleAccount> accounts)
   return extent;
 }
 
-std::uint64_t most_used(const Readback& readback) {
+std::uint64_t most_used_in(const Readback& readback) {
   std::uint64_t most = 0;
   for (const Census& census : readback.censuses) {
     most = std::max<std::uint64_t>(most, census.counts[static_cast<std::size_t>(Fate::used)]);
@@ -143,7 +143,7 @@ class VisibilityJob::Imaging {
       const Readback readback = weigher_.weigh(samples);
       const Extent extent = add_censuses(readback, result_.samples);
       times_ = readback.times;
-      if (const std::uint64_t used = most_used(readback); used > 0) {
+      if (const std::uint64_t used = most_used_in(readback); used > 0) {
         const GriddingPlan plan = plan_for(extent, used);
         Gridder(plan, image_, samples, device_, job_.workspace_.grids)
             .run(targets_, [&](const Target& target, const Shift& shift) {
@@ -260,13 +260,13 @@ void VisibilityJob::start_store() {
 
 Survey VisibilityJob::survey() {
   Survey found = survey_chosen();
-  if (!settings_.pols.empty() || any_used(found.samples)) return found;
+  if (!settings_.pols.empty() || most_used(found.samples) > 0) return found;
   // Stokes I needs both hands, and many files hold data in only one.
   const std::vector<Pol> first_choice = pols_;
   for (const Pol hand : parallel_hands(input_.correlations)) {
     if (hand == first_choice.front()) continue;
     choose({hand});
-    if (Survey other = survey_chosen(); any_used(other.samples)) return other;
+    if (Survey other = survey_chosen(); most_used(other.samples) > 0) return other;
   }
   choose(first_choice);
   return found;
@@ -284,12 +284,11 @@ Survey VisibilityJob::survey_chosen() {
     extent = widest(extent, add_censuses(readback, found.samples));
     found.time_jd = interval_of(readback.times);
   });
-  if (!any_used(found.samples)) return found;
+  if (most_used(found.samples) == 0) return found;
   found.max_uv_wavelengths = std::sqrt(extent.uv_squared);
   found.min_uv_wavelengths = extent.uv_squared > 0 ? 1 / std::sqrt(extent.inverse_uv_squared) : 0;
   found.max_w_wavelengths = extent.w;
-  found.image = choose_geometry(settings_, found.min_uv_wavelengths, found.max_uv_wavelengths,
-                                smearing_ratio());
+  found.image = choose_geometry(settings_, found, smearing_ratio());
   return found;
 }
 

@@ -1,6 +1,25 @@
 find_package(GTest REQUIRED)
 include(GoogleTest)
 
+uvflow_library(uvflow_test_imaging
+  SOURCES
+    support/imaging.cpp support/oracle.cpp support/random_planes.cpp
+    support/random_visibilities.cpp support/watched_backend.cpp
+  PUBLIC uvflow_pipeline GTest::gtest)
+target_compile_options(uvflow_test_imaging PRIVATE -O1)
+
+uvflow_test(scheduler_test
+  SOURCES kernels/numbers_test.cpp pipeline/profiler_test.cpp pipeline/scheduler_test.cpp
+  LIBRARIES uvflow_test_imaging)
+uvflow_test(imaging_test
+  SOURCES pipeline/planes_test.cpp pipeline/visibilities_test.cpp
+  LIBRARIES uvflow_test_imaging)
+
 foreach(folder planes cube uvfits simulate report batch)
   add_subdirectory(io/${folder})
 endforeach()
+
+uvflow_test(apps_test
+  SOURCES apps/command_line_test.cpp apps/values_test.cpp
+  LIBRARIES uvflow_test_fits uvflow_test_imaging uvflow_test_uvfits uvflow_values)
+add_dependencies(apps_test uvflow)

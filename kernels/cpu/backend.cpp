@@ -137,7 +137,8 @@ class CpuBackend final : public Backend {
                         .patch = 2,
                         .real_cell = 5,
                         .awkward_size = 1.1,
-                        .stacked_element = 5}},
+                        .stacked_element = 5,
+                        .unnoticed = 2e7}},
         pool_(threads) {}
 
   [[nodiscard]] const DeviceInfo& info() const override { return info_; }

@@ -10,10 +10,22 @@ namespace {
 
 template <int lanes>
 struct Vector {
-  // GCC drops these attributes from an alias template, but keeps them on a member typedef.
-  // NOLINTNEXTLINE(modernize-use-using)
-  typedef float Type __attribute__((vector_size(4 * lanes), aligned(4), may_alias));
+  // NOLINTNEXTLINE(modernize-use-using): GCC drops the attribute from a dependent alias.
+  typedef float Type __attribute__((vector_size(4 * lanes)));
 };
+
+// At any alignment.
+template <typename Floats>
+Floats load(const float* from) {
+  Floats values;
+  memcpy(&values, from, sizeof values);
+  return values;
+}
+
+template <typename Floats>
+void store(const Floats& values, float* to) {
+  memcpy(to, &values, sizeof values);
+}
 
 // Threads add their patches to the grid a row at a time, under that row's lock.
 class RowLocks {
@@ -102,15 +114,17 @@ class Patch {
     for (int layer = first_layer; layer < end_layer; ++layer) {
       Wide scaled[vectors];
       for (int v = 0; v < vectors; ++v) {
-        scaled[v] = reinterpret_cast<Wide*>(footprint_row)[v] * layer_taps[layer - batch.layer[i]];
+        scaled[v] = load<Wide>(footprint_row + v * lanes) * layer_taps[layer - batch.layer[i]];
       }
       float* cells =
           &cells_[layer][batch.row[i] - first_row_][2 * (batch.column[i] - first_column_)];
       UVFLOW_UNROLL
       for (int row = 0; row < max_support; ++row) {
         if (row == support) break;
-        auto* sums = reinterpret_cast<Wide*>(cells + row * row_floats);
-        for (int v = 0; v < vectors; ++v) sums[v] += scaled[v] * row_taps[row];
+        for (int v = 0; v < vectors; ++v) {
+          float* sums = cells + row * row_floats + v * lanes;
+          store(load<Wide>(sums) + scaled[v] * row_taps[row], sums);
+        }
       }
     }
   }
@@ -151,7 +165,7 @@ class Patch {
     horner<Wide>(paired_.coefficients, phase, taps);
     Wide value;
     for (int lane = 0; lane < lanes; ++lane) value[lane] = lane % 2 == 0 ? re : im;
-    for (int v = 0; v < vectors; ++v) reinterpret_cast<Wide*>(taps)[v] *= value;
+    for (int v = 0; v < vectors; ++v) store(load<Wide>(taps + v * lanes) * value, taps + v * lanes);
   }
 
   template <typename Floats, int count>
@@ -161,11 +175,9 @@ class Patch {
       Floats sum{};
       UVFLOW_UNROLL
       for (int power = TapPolynomials::size - 1; power >= 0; --power) {
-        Floats term;
-        memcpy(&term, &coefficients[power][first], sizeof term);
-        sum = sum * phase + term;
+        sum = sum * phase + load<Floats>(&coefficients[power][first]);
       }
-      memcpy(taps + first, &sum, sizeof sum);
+      store(sum, taps + first);
     }
   }
 

@@ -148,7 +148,8 @@ class CudaBackend final : public Backend {
                        .patch = 0.022,
                        .real_cell = 0.013,
                        .awkward_size = 1.8,
-                       .stacked_element = 0.0105}};
+                       .stacked_element = 0.0105,
+                       .unnoticed = 1e5}};
   }
 
   [[nodiscard]] const DeviceInfo& info() const override { return info_; }
