@@ -30,7 +30,7 @@ Scheduler::Scheduler(std::unique_ptr<Backend> backend, const PipelineSettings& s
       device_(std::move(backend), profiler_, streams_chosen_ ? settings.streams : default_streams,
               serial_, settings.memory_bytes),
       intake_(device_, buffers_chosen_ ? settings.buffers : 2 * default_buffers,
-              getenv("UV_READERS") ? atoi(getenv("UV_READERS")) : threads_,
+              threads_,
               [this] { keep_serial(); }),
       outlet_(device_, std::max(threads_, 2)) {}
 
@@ -47,7 +47,6 @@ Depth Scheduler::depth_for(const Appetite& appetite) const {
     depth.outputs = std::min({max_outputs, outputs_per_thread * threads_ + max_polarisations,
                               pinnable / std::max<std::size_t>(appetite.output_bytes, 1)});
     depth.outputs = std::max<std::size_t>(depth.outputs, 2);
-    if (getenv("UV_OUTPUTS")) depth.outputs = atoi(getenv("UV_OUTPUTS"));
   }
   // The second of anything buys the most overlap, so it is given up last.
   for (const std::size_t floor : {2, 1}) {
