@@ -135,10 +135,11 @@ UVFLOW_INLINE Complex frame_factor(const Aggregate::Term& term, int frame) {
 template <CellFormat format>
 UVFLOW_INLINE Cell cell_at(const Aggregate& op, const Aggregate::Term& term, int frame, int kx,
                            int ky) {
+  // An empty row reads the last one and drops it, as a branch would hold later loads back.
   const int row = op.y.cell(ky);
-  if (row >= op.stored_rows) return {{0, 0}, 0, true};
-  Cell cell = read_cell<format>(term.cells, frame,
-                                static_cast<std::size_t>(row) * op.x.size + op.x.cell(kx));
+  const std::size_t first = static_cast<std::size_t>(lesser(row, op.stored_rows - 1)) * op.x.size;
+  Cell cell = read_cell<format>(term.cells, frame, first + op.x.cell(kx));
+  if (row >= op.stored_rows) cell.value = {0, 0};
   if (format != CellFormat::packed && op.of_weights) cell.value = {cell.weight, 0};
   return cell;
 }

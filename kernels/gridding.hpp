@@ -123,7 +123,7 @@ struct GridLayout {
 struct SortSamples {
   SampleView samples;
   GridLayout layout;
-  std::uint32_t* bins = nullptr;   // bin_count() + 1; the last one ends as the number sorted
+  std::uint32_t* bins = nullptr;   // receives each bin's end, and then the number sorted
   std::uint32_t* order = nullptr;  // sample numbers
 
   [[nodiscard]] UVFLOW_INLINE std::size_t bin_count() const {
@@ -148,11 +148,13 @@ struct Spread {
   GridLayout layout;
   TapPolynomials column_kernel, row_kernel, w_kernel;
   const std::uint32_t* order = nullptr;
+  const std::uint32_t* bin_ends = nullptr;
   const std::uint32_t* sorted_count = nullptr;
   Complex* grid = nullptr;
 
-  // A patch is added to the grid at least this often, so that float sums stay accurate.
-  static constexpr std::uint32_t max_run = 1024;
+  // Millions of samples can share a cell, which is too many to add in single precision. So a
+  // crowded patch is moved into doubles this often, and reaches the grid in one addition.
+  static constexpr std::uint32_t max_run = 256;
 
   [[nodiscard]] UVFLOW_INLINE Complex* layer(int frame, int index) const {
     return grid +

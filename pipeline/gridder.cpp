@@ -49,6 +49,7 @@ Complex* Gridder::spread(const SortSamples& sorted, const Target& target) {
       .row_kernel = plan_.row_kernel,
       .w_kernel = plan_.w_kernel,
       .order = sorted.order,
+      .bin_ends = sorted.bins,
       .sorted_count = sorted.bins + sorted.bin_count(),
       .grid = grid.data()};
   const std::size_t bytes = grid.size_bytes() + 2 * sizeof(Complex) * samples_.size();

@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <array>
 #include <mutex>
+#include <utility>
 
 #include "kernels/cpu/kernels.hpp"
 #include "kernels/cpu/vectorised.hpp"
@@ -93,11 +94,12 @@ class Patch {
  public:
   Patch(const Spread& op, RowLocks& locks) : op_(op), locks_(locks) {
     std::fill_n(&cells_[0][0][0], op.layout.layer_count * patch_size * row_floats, 0.0F);
+    std::fill_n(&aside_[0][0][0], op.layout.layer_count * patch_size * 2 * patch_size, 0.0);
   }
 
   void add(const Batch& batch, int i) {
-    if (batch.tile[i] != tile_ || added_ == Spread::max_run) move_to(batch, i);
-    ++added_;
+    if (batch.tile[i] != tile_) move_to(batch, i);
+    if (++added_ % Spread::max_run == 0) set_aside();
     // Real and imaginary parts alternate, so one row of a footprint is 2 × max_support floats.
     alignas(64) float footprint_row[2 * max_support];
     alignas(32) float row_taps[max_support];
@@ -130,6 +132,7 @@ class Patch {
   }
 
   void flush() {
+    if (added_ >= Spread::max_run) take_back();
     const GridLayout& layout = op_.layout;
     const int first_column = layout.stored_column(first_column_);
     const int before_wrap = std::min(patch_size, layout.column.size - first_column);
@@ -188,6 +191,25 @@ class Patch {
     }
   }
 
+  template <typename Visit>
+  void for_each_sum(const Visit& visit) {
+    for (int layer = first_layer_; layer < end_layer_; ++layer) {
+      for (int row = 0; row < patch_size; ++row) {
+        for (int i = 0; i < 2 * patch_size; ++i)
+          visit(cells_[layer][row][i], aside_[layer][row][i]);
+      }
+    }
+  }
+
+  void set_aside() {
+    for_each_sum([](float& sum, double& aside) { aside += std::exchange(sum, 0); });
+  }
+
+  void take_back() {
+    for_each_sum(
+        [](float& sum, double& aside) { sum += static_cast<float>(std::exchange(aside, 0)); });
+  }
+
   void move_to(const Batch& batch, int i) {
     flush();
     const GridLayout& layout = op_.layout;
@@ -218,6 +240,7 @@ class Patch {
   int tile_ = -1, frame_ = 0, first_row_ = 0, first_column_ = 0, first_layer_ = 0, end_layer_ = 0;
   std::uint32_t added_ = 0;
   alignas(64) float cells_[StackLayers::max_layers][patch_size][row_floats];
+  alignas(64) double aside_[StackLayers::max_layers][patch_size][2 * patch_size];
 };
 
 template <int lanes>

@@ -9,10 +9,9 @@ namespace {
 
 // A thread takes one column of several rows, and loads them all before it stores any: memory
 // reaches its bandwidth only with many loads in flight.
-constexpr int fold_rows = 4;
 constexpr int shift_rows = 8;
-constexpr int block_columns = 64;
-constexpr int block_rows = block_size / block_columns;
+const int block_columns = getenv("UV_BC") ? atoi(getenv("UV_BC")) : 64;
+const int block_rows = block_size / block_columns;
 
 dim3 blocks_covering(int columns, int rows, int rows_per_thread, int frames) {
   return {blocks_for(columns, block_columns), blocks_for(rows, block_rows * rows_per_thread),
@@ -34,10 +33,10 @@ __global__ void __launch_bounds__(block_size) sum_weights(const __grid_constant_
   if (threadIdx.x == 0) atomicAdd(op.totals + frame, sum);
 }
 
-template <CellFormat format>
+template <CellFormat format, int fold_rows = 4>
 __global__ void __launch_bounds__(block_size) aggregate(const __grid_constant__ Aggregate op) {
-  const int kx = blockIdx.x * block_columns + threadIdx.x;
-  const int first_ky = (blockIdx.y * block_rows + threadIdx.y) * fold_rows;
+  const int kx = blockIdx.x * blockDim.x + threadIdx.x;
+  const int first_ky = (blockIdx.y * blockDim.y + threadIdx.y) * fold_rows;
   const int frame = blockIdx.z;
   if (kx >= op.half_width()) return;
 
@@ -65,8 +64,8 @@ __global__ void __launch_bounds__(block_size) aggregate(const __grid_constant__ 
 }
 
 __global__ void __launch_bounds__(block_size) shift(const __grid_constant__ Shift op) {
-  const int x = blockIdx.x * block_columns + threadIdx.x;
-  const int first_y = (blockIdx.y * block_rows + threadIdx.y) * shift_rows;
+  const int x = blockIdx.x * blockDim.x + threadIdx.x;
+  const int first_y = ((gridDim.y - 1 - blockIdx.y) * blockDim.y + threadIdx.y) * shift_rows;
   const int frame = blockIdx.z;
   if (x >= op.x.size) return;
   if (x == 0 && first_y == 0 && op.summaries != nullptr) {
@@ -106,8 +105,11 @@ void run(const SumWeights& op, Stream& stream) {
 }
 
 void run(const Aggregate& op, Stream& stream) {
-  const std::array kernels{aggregate<CellFormat::packed>, aggregate<CellFormat::plain>,
-                           aggregate<CellFormat::any>};
+  static const int fold_rows = getenv("UV_FR") ? atoi(getenv("UV_FR")) : 4;
+  const std::array kernels{fold_rows == 2   ? aggregate<CellFormat::packed, 2>
+                           : fold_rows == 8 ? aggregate<CellFormat::packed, 8>
+                                            : aggregate<CellFormat::packed>,
+                           aggregate<CellFormat::plain>, aggregate<CellFormat::any>};
   stream.launch(kernels.at(static_cast<std::size_t>(format_of(op))),
                 blocks_covering(op.half_width(), op.y.size, fold_rows, op.frame_count),
                 dim3(block_columns, block_rows), op);

@@ -13,6 +13,27 @@ constexpr int warps_per_block = 4;
 constexpr int lane_rows = 4;
 constexpr int lane_columns = 2;
 constexpr int half_patch = patch_size / lane_columns;
+constexpr std::uint32_t longest_run = 1024;  // of one warp
+
+// A bin with this many samples is crowded. Its patch in doubles is the one numbered by its start
+// divided by this, which no other crowded bin can share.
+constexpr std::uint32_t crowd = 16384;
+
+template <int layers>
+struct CrowdedPatch {
+  double sums[layers][lane_rows][lane_columns][2][warp_size];
+};
+
+struct BinRange {
+  std::uint32_t start, end;
+
+  __device__ BinRange(const Spread& op, const Sample& sample) {
+    const int bin = op.layout.bin_of(sample.frame, op.layout.place(sample));
+    start = bin > 0 ? op.bin_ends[bin - 1] : 0;
+    end = op.bin_ends[bin];
+  }
+  [[nodiscard]] __device__ bool is_crowded() const { return end - start >= crowd; }
+};
 
 // One sample, as every lane reads it. Taps are zero outside its footprint.
 template <int layers>
@@ -29,13 +50,17 @@ struct PatchPlace {
   int frame, first_row, first_column, first_layer;
 };
 
+__device__ PatchPlace place_of(const GridLayout& layout, int frame, const Footprint& at) {
+  return {frame, layout.tile_of(at.row.cell) * layout.tile_size,
+          layout.tile_of(at.column.cell) * layout.tile_size, at.layer.cell};
+}
+
 template <int layers>
 __device__ PatchPlace stage(const Spread& op, const Sample& sample, Complex value,
                             StagedSample<layers>& staged) {
   const GridLayout& layout = op.layout;
   const Footprint at = layout.place(sample);
-  const PatchPlace place{sample.frame, layout.tile_of(at.row.cell) * layout.tile_size,
-                         layout.tile_of(at.column.cell) * layout.tile_size, at.layer.cell};
+  const PatchPlace place = place_of(layout, sample.frame, at);
 #pragma unroll
   for (int i = 0; i < 2 * patch_size / 4; ++i) reinterpret_cast<float4*>(&staged)[i] = {};
 #pragma unroll
@@ -100,7 +125,30 @@ class Patch {
 
   __device__ void flush(const Spread& op) { move_to(op, {-1}); }
 
+  __device__ void set_aside(CrowdedPatch<layers>& aside) {
+    for_each_sum(aside, [](float& sum, double& total) {
+      if (sum != 0) atomicAdd(&total, static_cast<double>(sum));
+      sum = 0;
+    });
+  }
+
+  __device__ void take_back(CrowdedPatch<layers>& aside) {
+    for_each_sum(aside, [](float& sum, double total) { sum = static_cast<float>(total); });
+  }
+
  private:
+  template <typename Visit>
+  __device__ void for_each_sum(CrowdedPatch<layers>& aside, const Visit& visit) {
+#pragma unroll
+    for (int i = 0; i < layers * lane_rows * lane_columns; ++i) {
+      const int layer = i / (lane_rows * lane_columns);
+      const int row = i / lane_columns % lane_rows;
+      const int column = i % lane_columns;
+      visit(sums_[layer][row][column].re, aside.sums[layer][row][column][0][lane_index()]);
+      visit(sums_[layer][row][column].im, aside.sums[layer][row][column][1][lane_index()]);
+    }
+  }
+
   __device__ void retire_first_layer(const Spread& op) {
     const GridLayout& layout = op.layout;
     const bool in_window = place_.first_layer >= 0 && place_.first_layer < layout.layer_count;
@@ -141,7 +189,7 @@ __device__ PatchPlace from_lane(const PatchPlace& place, int lane) {
 // Each warp takes `run` consecutive sorted samples.
 template <int layers>
 __global__ void __launch_bounds__(warps_per_block* warp_size)
-    spread(const __grid_constant__ Spread op, std::uint32_t run) {
+    spread(const __grid_constant__ Spread op, std::uint32_t run, CrowdedPatch<layers>* crowded) {
   __shared__ StagedSample<layers> block_staged[warps_per_block][warp_size];
   StagedSample<layers>* staged = block_staged[threadIdx.x / warp_size];
   const std::uint32_t first = (blockIdx.x * warps_per_block + threadIdx.x / warp_size) * run;
@@ -152,6 +200,10 @@ __global__ void __launch_bounds__(warps_per_block* warp_size)
   const auto number_at = [&](std::uint32_t start) {
     return op.order[lesser(start + lane_index(), end - 1)];
   };
+  const BinRange first_bin(op, op.samples.at(op.order[first]));
+  const bool sets_aside = first_bin.is_crowded() && first_bin.end >= end;
+  crowded += first_bin.start / crowd;
+
   Patch<layers> patch;
   std::uint32_t next_number = number_at(first);
   for (std::uint32_t start = first; start < end; start += warp_size) {
@@ -171,24 +223,50 @@ __global__ void __launch_bounds__(warps_per_block* warp_size)
 #pragma unroll(layers <= 2 ? 4 : 2)
       for (; i < bin_end; ++i) patch.add(staged[i]);
     }
+    const std::uint32_t done = start + warp_size;
+    if (sets_aside && ((done - first) % Spread::max_run == 0 || done >= end))
+      patch.set_aside(*crowded);
   }
   patch.flush(op);
+}
+
+// One warp for each patch in doubles. The bin that it may belong to holds this sample.
+template <int layers>
+__global__ void add_crowded(const __grid_constant__ Spread op, CrowdedPatch<layers>* crowded) {
+  const std::uint32_t position = (blockIdx.x + 1) * crowd - 1;
+  if (position >= *op.sorted_count) return;
+  const Sample sample = op.samples.at(op.order[position]);
+  const BinRange bin(op, sample);
+  if (!bin.is_crowded() || bin.start / crowd != blockIdx.x) return;
+  Patch<layers> patch;
+  patch.move_to(op, place_of(op.layout, sample.frame, op.layout.place(sample)));
+  patch.take_back(crowded[blockIdx.x]);
+  patch.flush(op);
+}
+
+template <int layers>
+void run_with(const Spread& op, Stream& stream) {
+  // Long runs add fewer patches to the grid, as long as there are enough to fill the device.
+  const std::uint32_t wanted_warps = 128 * stream.multiprocessors();
+  const std::uint32_t run = std::min(
+      round_up<std::uint32_t>(divide_up(op.samples.size(), wanted_warps), warp_size), longest_run);
+  const unsigned patches = op.samples.size() / crowd;
+  const std::size_t bytes = patches * sizeof(CrowdedPatch<layers>);
+  std::byte* scratch = stream.scratch(bytes);
+  auto* crowded = reinterpret_cast<CrowdedPatch<layers>*>(scratch);
+  if (patches > 0) stream.clear({scratch, bytes});
+  stream.launch(spread<layers>, blocks_for(op.samples.size(), run * warps_per_block),
+                warps_per_block * warp_size, op, run, crowded);
+  if (patches > 0) stream.launch(add_crowded<layers>, patches, warp_size, op, crowded);
 }
 
 }  // namespace
 
 void run(const Spread& op, Stream& stream) {
-  const std::array kernels{spread<1>, spread<2>, spread<3>, spread<4>,
-                           spread<5>, spread<6>, spread<7>, spread<8>};
-  static_assert(kernels.size() == max_support);
-  // Long runs add fewer patches to the grid, as long as there are enough to fill the device.
-  const std::uint32_t wanted_warps = 128 * stream.multiprocessors();
-  const std::uint32_t run =
-      std::min(round_up<std::uint32_t>(divide_up(op.samples.size(), wanted_warps), warp_size),
-               Spread::max_run);
-  stream.launch(kernels.at(op.layout.w_support - 1),
-                blocks_for(op.samples.size(), run * warps_per_block), warps_per_block * warp_size,
-                op, run);
+  constexpr std::array by_layers{run_with<1>, run_with<2>, run_with<3>, run_with<4>,
+                                 run_with<5>, run_with<6>, run_with<7>, run_with<8>};
+  static_assert(by_layers.size() == max_support);
+  by_layers.at(op.layout.w_support - 1)(op, stream);
 }
 
 }  // namespace uvflow::cuda

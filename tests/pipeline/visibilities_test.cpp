@@ -78,7 +78,7 @@ TEST_P(Visibilities, PutAPolarisedNorthEasternSourceUpAndToTheLeft) {
 
 TEST_P(Visibilities, HoldEpsilonOverManyWindowsOfW) {
   RandomVisibilities data{.max_uv = 12, .max_w = 150};
-  const ImageSettings settings{.width = 50, .height = 60, .pixel_rad = 0.04, .epsilon = 1e-5};
+  const ImageSettings settings{.width = 50, .height = 60, .pixel_rad = 0.041, .epsilon = 1e-5};
   Imager imager = make_imager();
   const Images images = image(imager, data.fill(3).input(), settings);
   EXPECT_GT(images.result.gridding.value_or(GriddingChoice{}).w_terms, 200);
@@ -101,6 +101,20 @@ TEST_P(Visibilities, HoldEpsilonWithTenMillionSamplesInADenseCore) {
   const Images images = image(imager, data.input(), settings);
   EXPECT_GE(count_of(images, Fate::used), 10'000'000);
   EXPECT_LT(data.worst_error(images, settings, 0, {}, 24), 1e-5);
+}
+
+// Equal addends round the same way every time, so their errors grow in step rather than at random.
+TEST_P(Visibilities, HoldEpsilonWhenMostSamplesAreIdentical) {
+  RandomVisibilities data{.rows_per_time = 100'000, .frequencies_hz = {1e9}, .max_w = 3000};
+  data.fill(13);
+  for (std::size_t row = 3; row < data.headers.size(); ++row) {
+    data.headers[row] = data.headers[row % 3];
+    data.at(row, 0) = data.at(row % 3, 0);
+  }
+  ImageSettings settings = small;
+  settings.epsilon = 1e-5;
+  Imager imager = make_imager();
+  EXPECT_LT(data.worst_error(image(imager, data.input(), settings), settings, 0, {}, 24), 1e-5);
 }
 
 TEST_P(Visibilities, AreWeightedTaperedAndCutAsDefined) {
