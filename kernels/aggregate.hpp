@@ -11,16 +11,22 @@ struct CellValues {
   std::size_t cell_stride = 0;  // bytes
   std::size_t frame_stride = 0;
   Encoding encoding;
+  std::size_t row_cells = 0;  // zero unless rows are padded or interleaved
+  std::size_t row_stride = 0;
 
   [[nodiscard]] UVFLOW_INLINE const std::byte* at(int frame, std::size_t cell) const {
     return first + frame * frame_stride + cell * cell_stride;
+  }
+  [[nodiscard]] UVFLOW_INLINE const std::byte* in_rows(int frame, std::size_t cell) const {
+    if (row_cells == 0) return at(frame, cell);
+    return at(frame, cell % row_cells) + cell / row_cells * row_stride;
   }
 };
 
 // Kernels are compiled once for each, so that the usual inputs pay for no generality.
 enum class CellFormat : std::uint8_t {
   packed,  // adjacent float32 real and imaginary parts, and no weight
-  plain,   // aligned, unscaled float32
+  plain,   // aligned, unscaled float32, in evenly spaced cells
   any,
 };
 
@@ -38,7 +44,7 @@ struct Cell {
 inline CellFormat format_of(const PlaneCells& cells) {
   const auto is_plain = [](const CellValues& values, std::size_t alignment) {
     const auto address = reinterpret_cast<std::uintptr_t>(values.first);
-    return values.encoding.is_plain_float() &&
+    return values.encoding.is_plain_float() && values.row_cells == 0 &&
            (address | values.cell_stride | values.frame_stride) % alignment == 0;
   };
   if (!is_plain(cells.real, 4) || !is_plain(cells.imaginary, 4) || !is_plain(cells.weight, 4)) {
@@ -47,6 +53,12 @@ inline CellFormat format_of(const PlaneCells& cells) {
   const bool packed = cells.weight.first == nullptr && is_plain(cells.real, 8) &&
                       cells.real.cell_stride == 8 && cells.imaginary.first == cells.real.first + 4;
   return packed ? CellFormat::packed : CellFormat::plain;
+}
+
+template <bool plain>
+UVFLOW_INLINE float read_number(const CellValues& values, int frame, std::size_t index) {
+  return decode_float<plain>(plain ? values.at(frame, index) : values.in_rows(frame, index),
+                             values.encoding);
 }
 
 template <CellFormat format>
@@ -59,11 +71,9 @@ UVFLOW_INLINE Cell read_cell(const PlaneCells& cells, int frame, std::size_t ind
     value = {reorder(stored.re, order), reorder(stored.im, order)};
   } else {
     constexpr bool plain = format == CellFormat::plain;
-    value = {decode_float<plain>(cells.real.at(frame, index), cells.real.encoding),
-             decode_float<plain>(cells.imaginary.at(frame, index), cells.imaginary.encoding)};
-    if (cells.weight.first != nullptr) {
-      weight = decode_float<plain>(cells.weight.at(frame, index), cells.weight.encoding);
-    }
+    value = {read_number<plain>(cells.real, frame, index),
+             read_number<plain>(cells.imaginary, frame, index)};
+    if (cells.weight.first != nullptr) weight = read_number<plain>(cells.weight, frame, index);
   }
   const bool finite = is_finite(value.re) && is_finite(value.im) && is_finite(weight);
   return {{finite ? value.re : 0, finite ? value.im : 0}, finite ? weight : 0, finite};

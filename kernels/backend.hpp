@@ -90,6 +90,14 @@ class Backend {
   virtual Allocation allocate(MemorySpace space, std::size_t bytes) = 0;
   // Between two timing events that have been reached, on the host's clock.
   virtual Period period_between(Event& start, Event& stop) = 0;
+
+  // Where a caller's bytes lie. Throws Error if they are another device's.
+  virtual MemorySpace space_of(std::span<const std::byte> /*bytes*/) {
+    return MemorySpace::pageable;
+  }
+  // Queue::record and Queue::wait for a caller's own CUDA stream, which only a GPU has.
+  virtual void record_on(void* /*stream*/, Event& /*event*/) {}
+  virtual void make_wait(void* /*stream*/, Event& /*event*/) {}
 };
 
 // Each throws DeviceError, saying why, if it is unusable here or was left out of the build.

@@ -94,6 +94,16 @@ void Device::drain() {
   if (failure) std::rethrow_exception(failure);
 }
 
+void Device::start_after(void* stream) {
+  backend_->record_on(stream, *handover_);
+  upload().wait(*handover_);
+}
+
+void Device::hand_back(void* stream) {
+  download().record(*handover_);
+  backend_->make_wait(stream, *handover_);
+}
+
 void Device::collect_all_times() { collect_times(0); }
 
 bool Device::is_short_of(std::size_t bytes) const {

@@ -94,6 +94,10 @@ class Device {
   // Blocks the driving thread, and charges the time to a waiting stage.
   void wait_for(Event& event, Stage stage);
   void drain();
+  // Jobs read their input after the upload lane, and end on the download lane. So these two put the
+  // jobs between them in order on a caller's CUDA stream.
+  void start_after(void* stream);
+  void hand_back(void* stream);
   // Waits for every stage enqueued so far, and hands their times to the profiler.
   void collect_all_times();
 
@@ -125,6 +129,7 @@ class Device {
   std::size_t streams_;
   std::size_t memory_limit_bytes_;
   std::size_t peak_bytes_ = 0;
+  std::unique_ptr<Event> handover_ = backend_->make_event(EventUse::long_wait);
   std::set<Storage*> storages_;
   std::deque<PendingSpan> pending_;
   std::vector<std::unique_ptr<Event>> spare_timers_;

@@ -37,23 +37,26 @@ class Imager::Engine {
   Engine& operator=(const Engine&) = delete;
   ~Engine() { settle(); }
 
-  void run(Destination& destination, const std::function<void(Delivery&, JobResult&)>& job) {
+  bool run(Destination& destination, const std::function<void(Delivery&, JobResult&)>& job) {
     Delivery delivery(scheduler, std::move(destination.sink), std::move(destination.on_done));
     JobResult result;
     try {
-      if (failure_.empty()) failure_ = scheduler.outlet().device_failure();
-      if (!failure_.empty()) throw Error(failure_);
+      const std::string failure = scheduler.outlet().device_failure();
+      if (!failure.empty()) throw Error(failure);
       job(delivery, result);
     } catch (const DeviceError& error) {
-      result.error = failure_ = error.what();
+      result.error = error.what();
+      scheduler.outlet().note_device_failure(result.error);
     } catch (const std::bad_alloc&) {
       result.error = "out of host memory";
     } catch (const std::exception& error) {
       result.error = error.what();
     }
     // A job that broke off left work in the queues that no event accounts for.
-    if (!result.error.empty()) drain();
+    const bool is_under_way = result.error.empty();
+    if (!is_under_way) drain();
     delivery.close(std::move(result));
+    return is_under_way;
   }
 
   void settle() {
@@ -65,7 +68,7 @@ class Imager::Engine {
     try {
       scheduler.device().collect_all_times();
     } catch (const Error& error) {
-      failure_ = error.what();
+      scheduler.outlet().note_device_failure(error.what());
     }
   }
 
@@ -79,11 +82,9 @@ class Imager::Engine {
     try {
       scheduler.device().drain();
     } catch (const Error& error) {
-      failure_ = error.what();
+      scheduler.outlet().note_device_failure(error.what());
     }
   }
-
-  std::string failure_;  // lasting
 };
 
 Imager::Imager(const PipelineSettings& settings) {
@@ -102,23 +103,25 @@ Imager::~Imager() = default;
 
 const std::string& Imager::device_name() const { return engine_->scheduler.device().info().name; }
 const std::string& Imager::gpu_refusal() const { return engine_->gpu_refusal; }
+std::string Imager::device_failure() const { return engine_->scheduler.outlet().device_failure(); }
+Device& Imager::device() { return engine_->scheduler.device(); }
 int Imager::streams() const { return static_cast<int>(engine_->scheduler.device().streams()); }
 int Imager::buffers() const { return static_cast<int>(engine_->scheduler.buffers()); }
 int Imager::threads() const { return engine_->scheduler.threads(); }
 bool Imager::is_serial() const { return engine_->scheduler.is_serial(); }
 
-void Imager::submit(const PlaneInput& input, const ImageSettings& settings,
+bool Imager::submit(const PlaneInput& input, const ImageSettings& settings,
                     Destination destination) {
-  engine_->run(destination, [&](Delivery& delivery, JobResult& /*result*/) {
+  return engine_->run(destination, [&](Delivery& delivery, JobResult& /*result*/) {
     validate(settings);
     image_planes(input, settings, engine_->scheduler, engine_->planes, delivery,
                  destination.on_progress);
   });
 }
 
-void Imager::submit(const VisibilityInput& input, const ImageSettings& settings,
+bool Imager::submit(const VisibilityInput& input, const ImageSettings& settings,
                     Destination destination) {
-  engine_->run(destination, [&](Delivery& delivery, JobResult& result) {
+  return engine_->run(destination, [&](Delivery& delivery, JobResult& result) {
     validate(settings);
     VisibilityJob(input, settings, engine_->scheduler, engine_->visibilities)
         .image(delivery, result, destination.on_progress);

@@ -13,6 +13,7 @@
 namespace uvflow {
 
 class Backend;
+class Device;
 
 // Where a job's images and news go.
 struct Destination {
@@ -36,6 +37,10 @@ class Imager {
   [[nodiscard]] const std::string& device_name() const;
   // Why `automatic` chose the CPU, if it did.
   [[nodiscard]] const std::string& gpu_refusal() const;
+  // Why no more jobs can run, or nothing. Any thread may ask.
+  [[nodiscard]] std::string device_failure() const;
+  // For callers that bring their own memory and streams.
+  [[nodiscard]] Device& device();
   [[nodiscard]] int streams() const;
   [[nodiscard]] int buffers() const;
   [[nodiscard]] int threads() const;
@@ -43,10 +48,10 @@ class Imager {
 
   // Returns once the input has been read and the work enqueued; memory that the input points to
   // must last until the job is done. A failure is reported through `on_done`, and ends only its
-  // job.
-  void submit(const PlaneInput& input, const ImageSettings& settings, Destination destination);
+  // job. Returns false if it has failed already.
+  bool submit(const PlaneInput& input, const ImageSettings& settings, Destination destination);
   // The input has one field: see split_by_field.
-  void submit(const VisibilityInput& input, const ImageSettings& settings, Destination destination);
+  bool submit(const VisibilityInput& input, const ImageSettings& settings, Destination destination);
   // Until every job submitted is done.
   void wait();
 

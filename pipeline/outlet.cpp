@@ -107,21 +107,23 @@ void Outlet::deliver(const std::shared_ptr<Job>& job, const PendingImages& image
     try {
       slot.downloaded->wait();
     } catch (const Error& error) {
+      note_device_failure(error.what());
       const std::lock_guard lock(mutex_);
-      job.error = device_failure_ = error.what();
+      job.error = error.what();
     }
     attempt(job, [&] { write(job, batch, summaries); });
     release(&slot);
   });
 }
 
-void Outlet::close(const std::shared_ptr<Job>& job, JobResult result) {
+void Outlet::close(const std::shared_ptr<Job>& job, JobResult result, Amendment amend) {
   if (job->undelivered != nullptr) release(std::exchange(job->undelivered, nullptr));
-  post(job, [this, &job = *job, result = std::move(result)]() mutable {
+  post(job, [this, &job = *job, result = std::move(result), amend = std::move(amend)]() mutable {
     Profiler& profiler = device_.profiler();
     if (result.error.empty()) {
       attempt(job, [&] {
         const HostTimer timer(profiler, profiler.thread_lane("writer"), {Stage::publish});
+        if (amend) amend(result);
         job.sink->finish();
       });
       const std::lock_guard lock(mutex_);
@@ -139,6 +141,11 @@ void Outlet::wait_until_idle() {
   if (busy_jobs_ == 0) return;
   const HostTimer timer = device_.time({Stage::wait_output});
   changed_.wait(lock, [&] { return busy_jobs_ == 0; });
+}
+
+void Outlet::note_device_failure(const std::string& message) {
+  const std::lock_guard lock(mutex_);
+  if (device_failure_.empty()) device_failure_ = message;
 }
 
 std::string Outlet::device_failure() const {

@@ -12,6 +12,10 @@ namespace uvflow {
 // Called once for each job, on a writer thread. It must not throw.
 using Completion = std::function<void(JobResult)>;
 
+// Adds to a result what the host could not know until the job's last image was made. It is called
+// on a writer thread, and may throw Error.
+using Amendment = std::function<void(JobResult&)>;
+
 // Room for one batch of images, from the kernel that makes them until the sink has taken them.
 struct OutputSlot {
   explicit OutputSlot(Device& device);
@@ -46,11 +50,12 @@ class Outlet {
   // Downloads the images once `lane` has made them, and then has them written.
   void deliver(const std::shared_ptr<Job>& job, const PendingImages& images, Lane& lane);
   // Finishes the sink, unless the result or the sink has an error, and calls the completion.
-  void close(const std::shared_ptr<Job>& job, JobResult result);
+  void close(const std::shared_ptr<Job>& job, JobResult result, Amendment amend);
 
   // Until every batch delivered has been written, and every job closed has completed.
   void wait_until_idle();
-  // The first lasting failure that a writer met, or nothing.
+  // Keeps the first lasting failure. Any thread may call these two.
+  void note_device_failure(const std::string& message);
   [[nodiscard]] std::string device_failure() const;
 
  private:

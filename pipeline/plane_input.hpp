@@ -21,10 +21,17 @@ struct UvAxis {
   [[nodiscard]] double pixel_rad() const { return 1 / (size * std::abs(step)); }
 };
 
-// One correlation's planes: a record is a plane, whose cells are packed with u running fastest.
+// Between neighbouring cells of a plane.
+struct CellStrides {
+  std::size_t u_bytes = 0;
+  std::size_t v_bytes = 0;
+};
+
+// One correlation's planes: a record is a plane.
 struct CorrelationPlanes {
   Pol pol = Pol::none;
-  std::vector<Records> parts;  // one, or two where real and imaginary values lie apart
+  std::vector<Records> parts;        // one, or two where real and imaginary values lie apart
+  std::vector<CellStrides> strides;  // one a part; empty for packed cells with u running fastest
 };
 
 // Its image is gain × Re Σ G(u, v) exp(-2πi (u l + v m)). A frame is one plane of each correlation.

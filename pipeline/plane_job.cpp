@@ -195,9 +195,16 @@ class PlaneJob {
   [[nodiscard]] PlaneCells cells_of(const Batch& batch, int correlation) const {
     const auto values_of = [&](const Field& field) {
       const Fetched& part = batch.parts[correlation].at(field.part);
-      const Records& records = input_.correlations[correlation].parts[field.part];
-      return CellValues{part.first + field.offset_bytes, records.record_bytes / cell_count_,
-                        part.stride, field.encoding};
+      const CorrelationPlanes& planes = input_.correlations[correlation];
+      CellValues values{part.first + field.offset_bytes,
+                        planes.parts[field.part].record_bytes / cell_count_, part.stride,
+                        field.encoding};
+      if (planes.strides.empty()) return values;
+      const CellStrides& strides = planes.strides[field.part];
+      values.cell_stride = strides.u_bytes;
+      values.row_stride = strides.v_bytes;
+      if (strides.v_bytes != strides.u_bytes * input_.u.size) values.row_cells = input_.u.size;
+      return values;
     };
     return {values_of(input_.real), values_of(input_.imaginary),
             input_.weight ? values_of(*input_.weight) : CellValues{}};

@@ -7,6 +7,7 @@
 #include <string_view>
 #include <vector>
 
+#include "kernels/export.hpp"
 #include "kernels/portable.hpp"
 
 namespace uvflow {
@@ -21,12 +22,12 @@ enum class Pol : std::int8_t {
 };
 // clang-format on
 
-std::string_view name_of(Pol pol);
+UVFLOW_API std::string_view name_of(Pol pol);
 std::string names_of(std::span<const Pol> pols);  // "I, Q, U, V"
 std::optional<Pol> pol_from_code(int code);
 
 // Reads "IQUV", "i,q" or "XX YY" into a list in axis order. Throws unless one STOKES axis holds it.
-std::vector<Pol> parse_polarisations(std::string_view text);
+UVFLOW_API std::vector<Pol> parse_polarisations(std::string_view text);
 
 // Whether Stokes I is the mean of the parallel hands, as is usual, or their sum.
 enum class StokesConvention : std::uint8_t { mean, sum };

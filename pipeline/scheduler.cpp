@@ -29,8 +29,7 @@ Scheduler::Scheduler(std::unique_ptr<Backend> backend, const PipelineSettings& s
       profiler_(started, settings.kept_spans),
       device_(std::move(backend), profiler_, streams_chosen_ ? settings.streams : default_streams,
               serial_, settings.memory_bytes),
-      intake_(device_, buffers_chosen_ ? settings.buffers : 2 * default_buffers,
-              threads_,
+      intake_(device_, buffers_chosen_ ? settings.buffers : 2 * default_buffers, threads_,
               [this] { keep_serial(); }),
       outlet_(device_, std::max(threads_, 2)) {}
 
@@ -98,7 +97,9 @@ void Delivery::shift_and_send(Shift shift, const PendingImages& images, Lane& la
   scheduler_.outlet().deliver(job_, images, lane);
 }
 
-void Delivery::close(JobResult result) { scheduler_.outlet().close(job_, std::move(result)); }
+void Delivery::close(JobResult result) {
+  scheduler_.outlet().close(job_, std::move(result), std::move(amend_));
+}
 
 Shift transform_half_planes(const Aggregate& aggregate, Lane& lane, Pol pol,
                             std::size_t read_bytes) {

@@ -90,12 +90,14 @@ class Delivery {
   PendingImages acquire(const ImageBatch& batch, std::size_t depth);
   // Completes `shift` with the place and byte order of the images, runs it, and sends them off.
   void shift_and_send(Shift shift, const PendingImages& images, Lane& lane, Pol pol);
+  void amend_when_done(Amendment amend) { amend_ = std::move(amend); }
   void close(JobResult result);
 
  private:
   Scheduler& scheduler_;
   ByteOrder order_;
   std::shared_ptr<Outlet::Job> job_;
+  Amendment amend_;
 };
 
 // Runs the aggregate, which reads `read_bytes`, and the transform. Returns a shift of the result

@@ -25,6 +25,8 @@ void validate(const ImageSettings& settings) {
           "the pixel size must be between 1e-15 and 1 radian");
   require(settings.epsilon >= min_epsilon && settings.epsilon <= max_epsilon,
           "epsilon must be between 1e-5 and 1e-2");
+  const double max_w = settings.max_w_wavelengths.value_or(0);
+  require(max_w >= 0 && max_w <= 1e15, "the bound on |w| must be between 0 and 1e15 wavelengths");
   require(std::abs(settings.weighting.robustness) <= 10,
           "the Briggs robustness must be between -10 and 10");
   require(settings.taper_rad >= 0 && settings.taper_rad <= pi,

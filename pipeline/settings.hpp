@@ -2,6 +2,7 @@
 
 #include <cmath>
 #include <cstdint>
+#include <optional>
 #include <vector>
 
 #include "pipeline/polarisation.hpp"
@@ -62,6 +63,9 @@ struct ImageSettings {
   double pixel_rad = 0;
   double epsilon = 1e-4;  // bounds the relative L2 error against the direct sum
   bool corrects_w = true;
+  // A promise about every |w|, which lets arrays be planned for without waiting to see them. A job
+  // that breaks it fails. Files are always looked at first, and do not use it.
+  std::optional<double> max_w_wavelengths;
 
   Weighting weighting;
   double taper_rad = 0;  // FWHM of the Gaussian that the image is convolved with
@@ -77,6 +81,6 @@ struct ImageSettings {
 };
 
 // Throws Error for settings that no input could be imaged with.
-void validate(const ImageSettings& settings);
+UVFLOW_API void validate(const ImageSettings& settings);
 
 }  // namespace uvflow

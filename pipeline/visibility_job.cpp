@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "kernels/error.hpp"
+#include "pipeline/census.hpp"
 
 namespace uvflow {
 namespace {
@@ -15,28 +16,6 @@ constexpr std::size_t max_group_frames = 1024;
 // More w layers in memory mean fewer passes over the samples, with returns that soon diminish.
 constexpr std::size_t ample_cpu_grid_bytes = std::size_t{2} << 30;
 constexpr std::size_t ample_gpu_grid_bytes = std::size_t{8} << 30;
-
-// Accounts start with every sample "not selected", and samples leave that as they are met.
-Extent add_censuses(const Readback& readback, std::span<SampleAccount> accounts) {
-  Extent extent{};
-  for (std::size_t pol = 0; pol < accounts.size(); ++pol) {
-    const Census& census = readback.censuses[pol];
-    extent = widest(extent, census.extent);
-    for (int fate = 0; fate < fate_count; ++fate) {
-      accounts[pol].counts[fate] += census.counts[fate];
-      accounts[pol].counts[static_cast<std::size_t>(Fate::not_selected)] -= census.counts[fate];
-    }
-  }
-  return extent;
-}
-
-std::uint64_t most_used_in(const Readback& readback) {
-  std::uint64_t most = 0;
-  for (const Census& census : readback.censuses) {
-    most = std::max<std::uint64_t>(most, census.counts[static_cast<std::size_t>(Fate::used)]);
-  }
-  return most;
-}
 
 std::optional<Interval> interval_of(const TimeBounds& bounds) {
   if (bounds.last == 0) return std::nullopt;
@@ -88,6 +67,11 @@ class VisibilityJob::Imaging {
       }
     }
     result_.samples = job.new_accounts();
+    // Rows' times go in the header, which is written before a late census is known.
+    if (job.settings_.max_w_wavelengths && !job.input_.layout.time_jd.present()) {
+      late_ = std::make_shared<LateCensus>(job.settings_, image, result_.samples);
+      delivery.amend_when_done([late = late_](JobResult& done) { late->report(done); });
+    }
   }
 
   void run(const std::function<void(double)>& on_progress) {
@@ -98,7 +82,7 @@ class VisibilityJob::Imaging {
         on_progress((first + fraction * frames.size()) / shape_.frame_count);
       });
     }
-    require_samples(result_.samples);
+    if (!late_) require_samples(result_.samples);
   }
 
  private:
@@ -140,10 +124,7 @@ class VisibilityJob::Imaging {
     bool is_sent = false;
     weigher_.start(frames, *job_.store_);
     job_.store_->for_each_block(frames, [&](const SampleView& samples, double fraction) {
-      const Readback readback = weigher_.weigh(samples);
-      const Extent extent = add_censuses(readback, result_.samples);
-      times_ = readback.times;
-      if (const std::uint64_t used = most_used_in(readback); used > 0) {
+      if (const auto [extent, used] = weigh(samples); used > 0) {
         const GriddingPlan plan = plan_for(extent, used);
         Gridder(plan, image_, samples, device_, job_.workspace_.grids)
             .run(targets_, [&](const Target& target, const Shift& shift) {
@@ -154,6 +135,17 @@ class VisibilityJob::Imaging {
       on_progress(fraction);
     });
     if (!is_sent) send_partials();
+  }
+
+  // Returns the extent and the number of the samples to plan for.
+  std::pair<Extent, std::uint64_t> weigh(const SampleView& samples) {
+    if (late_) {
+      weigher_.weigh_then(samples, [late = late_](const Readback& seen) { late->add(seen); });
+      return {late_->promised(), samples.size()};
+    }
+    const Readback readback = weigher_.weigh(samples);
+    times_ = readback.times;
+    return {add_censuses(readback, result_.samples), most_used_in(readback)};
   }
 
   GriddingPlan plan_for(const Extent& extent, std::uint64_t sample_count) {
@@ -182,7 +174,7 @@ class VisibilityJob::Imaging {
 
   // Frames without samples go this way too. Their weight is zero, so they come out as NaN.
   void send_partials() {
-    if (frames_.size() == shape_.frame_count) require_samples(result_.samples);
+    if (!late_ && frames_.size() == shape_.frame_count) require_samples(result_.samples);
     Lane& first_lane = device_.compute(0);
     for (const Target& target : targets_) {
       Lane& lane = device_.compute(target.stream);
@@ -221,6 +213,7 @@ class VisibilityJob::Imaging {
   Depth depth_;
   std::size_t group_frames_ = 1;
   std::size_t grid_bytes_ = 0;
+  std::shared_ptr<LateCensus> late_;  // null if the host waits for each census
 
   Range frames_;  // the group in hand
   TimeBounds times_{};
@@ -254,8 +247,11 @@ void VisibilityJob::choose(const std::vector<Pol>& pols) {
 void VisibilityJob::start_store() {
   if (std::exchange(store_started_, true)) return;
   const std::span readback = workspace_.weights.readback.reserve(1);
-  scheduler_.device().compute(0).enqueue(clearing(readback));
+  Lane& lane = scheduler_.device().compute(0);
+  scheduler_.device().wait_for(*workspace_.tables_sent, Stage::wait_input);
+  lane.enqueue(clearing(readback));
   store_->start(settings_.uv_metres, &readback.data()->times);
+  lane.record(*workspace_.tables_sent);
 }
 
 Survey VisibilityJob::survey() {

@@ -9,12 +9,17 @@ namespace uvflow {
 // Memory that visibility jobs hand on to each other.
 struct VisibilityWorkspace {
   explicit VisibilityWorkspace(Device& device)
-      : samples(device), weights(device), grids(device), partial_images(device) {}
+      : samples(device),
+        weights(device),
+        grids(device),
+        partial_images(device),
+        tables_sent(device.backend().make_event(EventUse::long_wait)) {}
 
   SampleBuffers samples;
   WeightBuffers weights;
   GridBuffers grids;
   OnDemand<Buffer<float>> partial_images;  // one a target, summed over blocks
+  std::unique_ptr<Event> tables_sent;      // so that their staging memory may be written again
 };
 
 // One field's visibilities, with what is needed to read them.

@@ -54,7 +54,7 @@ DensityGrid Weigher::density_of(std::size_t pol) const {
   return grid;
 }
 
-Readback Weigher::run(const SampleView& samples, bool changes_weights) {
+const Readback* Weigher::enqueue(const SampleView& samples, bool changes_weights) {
   const std::span readback = buffers_.readback.reserve(1);
   const std::span host = buffers_.host_readback.reserve(1);
   Census* censuses = readback.data()->censuses;
@@ -71,9 +71,19 @@ Readback Weigher::run(const SampleView& samples, bool changes_weights) {
     lane_.run({Stage::weight, pols_[pol], samples.size() * sizeof(float)}, {weigh});
   }
   lane_.enqueue(copy_of<Readback>(readback, host.data()));
+  return host.data();
+}
+
+Readback Weigher::run(const SampleView& samples, bool changes_weights) {
+  const Readback* readback = enqueue(samples, changes_weights);
   lane_.record(*buffers_.read_back);
   device_.wait_for(*buffers_.read_back, Stage::wait_device);
-  return host[0];
+  return *readback;
+}
+
+void Weigher::weigh_then(const SampleView& samples, std::function<void(const Readback&)> use) {
+  const Readback* readback = enqueue(samples, true);
+  lane_.enqueue(HostCall{[readback, use = std::move(use)] { use(*readback); }});
 }
 
 }  // namespace uvflow

@@ -35,6 +35,8 @@ class Weigher {
   // These two wait for the device.
   Readback survey(const SampleView& samples) { return run(samples, false); }
   Readback weigh(const SampleView& samples) { return run(samples, true); }
+  // This does not wait: `use` is called on another thread, ahead of the stream's later work.
+  void weigh_then(const SampleView& samples, std::function<void(const Readback&)> use);
 
   // Call it before weighing these frames' blocks. Unless weights are natural it reads them all.
   void start(Range frames, SampleStore& store);
@@ -43,6 +45,7 @@ class Weigher {
 
  private:
   [[nodiscard]] DensityGrid density_of(std::size_t pol) const;
+  const Readback* enqueue(const SampleView& samples, bool changes_weights);
   Readback run(const SampleView& samples, bool changes_weights);
 
   const ImageSettings& settings_;

@@ -175,7 +175,52 @@ class CudaBackend final : public Backend {
     return {clock_.time_of(start), time_between(start, stop)};
   }
 
+  MemorySpace space_of(std::span<const std::byte> bytes) override {
+    const DeviceScope scope(device_);
+    const MemorySpace first = space_at(&bytes.front());
+    if (first == space_at(&bytes.back())) return first;
+    throw Error("it runs past the end of its pinned or device memory");
+  }
+
+  void record_on(void* stream, Event& event) override {
+    const DeviceScope scope(device_);
+    const auto handle = static_cast<cudaStream_t>(stream);
+    cudaStreamCaptureStatus capture = cudaStreamCaptureStatusNone;
+    cudaError_t status = cudaStreamIsCapturing(handle, &capture);
+    if (status == cudaErrorStreamCaptureImplicit || capture != cudaStreamCaptureStatusNone) {
+      cudaGetLastError();
+      throw Error("imaging cannot be captured in a CUDA graph");
+    }
+    if (status == cudaSuccess) status = cudaEventRecord(handle_of(event), handle);
+    if (status == cudaErrorInvalidResourceHandle) {
+      cudaGetLastError();
+      throw Error(fmt::format("the stream is not one of cuda:{}", device_));
+    }
+    check(status, "following the caller's stream");
+  }
+
+  void make_wait(void* stream, Event& event) override {
+    const DeviceScope scope(device_);
+    check(cudaStreamWaitEvent(static_cast<cudaStream_t>(stream), handle_of(event)),
+          "ordering the caller's stream");
+  }
+
  private:
+  // Pinned memory counts as such only if kernels can use the host's own address for it.
+  [[nodiscard]] MemorySpace space_at(const std::byte* address) const {
+    cudaPointerAttributes found{};
+    check(cudaPointerGetAttributes(&found, address), "locating an array");
+    if (found.type == cudaMemoryTypeUnregistered) return MemorySpace::pageable;
+    if (found.type == cudaMemoryTypeHost) {
+      return found.devicePointer == address ? MemorySpace::pinned : MemorySpace::pageable;
+    }
+    if (found.type == cudaMemoryTypeDevice && found.device != device_) {
+      throw Error(
+          fmt::format("it is on cuda:{}, and the imager on cuda:{}", found.device, device_));
+    }
+    return MemorySpace::device;
+  }
+
   // Touching huge pages from several threads and then registering them is several times quicker
   // than cudaHostAlloc.
   Allocation allocate_pinned(std::size_t bytes) {

@@ -42,6 +42,9 @@ class WatchedBackend final : public Backend {
   Period period_between(Event& start, Event& stop) override {
     return real_->period_between(start, stop);
   }
+  MemorySpace space_of(std::span<const std::byte> bytes) override { return real_->space_of(bytes); }
+  void record_on(void* stream, Event& event) override { real_->record_on(stream, event); }
+  void make_wait(void* stream, Event& event) override { real_->make_wait(stream, event); }
 
  private:
   std::unique_ptr<Backend> real_;
