@@ -9,6 +9,7 @@
 #include "kernels/decode.hpp"
 #include "kernels/error.hpp"
 #include "pipeline/intake.hpp"
+#include "pipeline/row_heads.hpp"
 
 namespace uvflow {
 namespace {
@@ -21,42 +22,6 @@ struct RowRun {
 };
 
 using Parameters = std::array<Parameter, 2>;
-
-// Reads rows whole, or where they are long, only as far as the parameters reach.
-class RowHeads {
- public:
-  RowHeads(const VisibilityInput& input, const Parameters& parameters) : input_(input) {
-    constexpr std::size_t long_row_bytes = 2048;
-    for (const Parameter& parameter : parameters) {
-      for (const Field& field : std::span(parameter.terms, parameter.term_count)) {
-        const std::size_t row_bytes = input.parts.at(field.part).record_bytes;
-        const std::size_t reach = field.offset_bytes + size_of(field.encoding.type);
-        std::size_t& stride = raw_.strides[field.part];
-        stride = std::max(stride, row_bytes > long_row_bytes ? reach : row_bytes);
-      }
-    }
-  }
-
-  const RawRows& read(std::size_t first_row, std::size_t count) {
-    for (std::size_t part = 0; part < input_.parts.size(); ++part) {
-      const Records& records = input_.parts[part];
-      const std::size_t stride = raw_.strides[part];
-      const std::size_t rows_per_read = stride == records.record_bytes ? count : 1;
-      bytes_[part].resize(count * stride);
-      raw_.parts[part] = bytes_[part].data();
-      for (std::size_t row = 0; row < count && stride > 0; row += rows_per_read) {
-        read_records(records, (first_row + row) * records.record_bytes,
-                     std::span(bytes_[part]).subspan(row * stride, rows_per_read * stride));
-      }
-    }
-    return raw_;
-  }
-
- private:
-  const VisibilityInput& input_;
-  RawRows raw_;
-  std::array<std::vector<std::byte>, max_row_parts> bytes_;
-};
 
 // Calls on_run for every run, in order. A run may come in several parts.
 void scan(const VisibilityInput& input, const Parameters& parameters, ThreadPool& pool,
