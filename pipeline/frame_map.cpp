@@ -82,12 +82,12 @@ Region FrameMap::region_of(Range frames) const {
 }
 
 void FrameMap::map_channels(const VisibilityInput& input, const ImageSettings& settings) {
-  const std::size_t count = input.setups.at(0).channels.size();
+  const std::size_t count = input.channel_count();
   const std::vector<bool> selected = selected_among(count, settings.channels, "channel");
   std::vector<double> distinct_hz;
   for (const FrequencySetup& setup : input.setups) {
-    for (std::size_t i = 0; i < count; ++i) {
-      if (selected[i]) distinct_hz.push_back(setup.channels.at(i).frequency_hz);
+    for (std::size_t i = 0; i < setup.channels.size(); ++i) {
+      if (selected[i]) distinct_hz.push_back(setup.channels[i].frequency_hz);
     }
   }
   std::sort(distinct_hz.begin(), distinct_hz.end());
@@ -97,7 +97,7 @@ void FrameMap::map_channels(const VisibilityInput& input, const ImageSettings& s
   Extents extents(planes);
   output_channel_columns_.assign(planes, nothing_yet);
   for (const FrequencySetup& setup : input.setups) {
-    for (std::size_t i = 0; i < count; ++i) {
+    for (std::size_t i = 0; i < setup.channels.size(); ++i) {
       const auto [frequency_hz, width_hz] = setup.channels[i];
       channel_table.push_back({split(frequency_hz), -1});
       if (!selected[i]) continue;
@@ -109,6 +109,7 @@ void FrameMap::map_channels(const VisibilityInput& input, const ImageSettings& s
       extents.include(plane, frequency_hz, width_hz);
       output_channel_columns_[plane] = hull(output_channel_columns_[plane], {i, i + 1});
     }
+    channel_table.insert(channel_table.end(), count - setup.channels.size(), {{}, -1});
   }
   channels_hz = extents.intervals();
 }

@@ -4,7 +4,6 @@
 
 #include <algorithm>
 #include <map>
-#include <set>
 
 #include "kernels/decode.hpp"
 #include "kernels/error.hpp"
@@ -85,7 +84,7 @@ class RowSelection {
 
 struct FieldRows {
   RowSelection rows;
-  std::set<int> setup_ids;
+  std::map<int, std::size_t> rows_of_setup;
 };
 
 template <typename Entry>
@@ -100,8 +99,10 @@ const Entry& entry_with_id(const std::vector<Entry>& table, int id, bool is_only
 
 VisibilityInput narrow_to(VisibilityInput input, SkyField field, FieldRows found) {
   std::vector<FrequencySetup> setups;
-  for (const int id : found.setup_ids) {
+  std::uint64_t samples = 0;
+  for (const auto& [id, row_count] : found.rows_of_setup) {
     FrequencySetup& setup = setups.emplace_back(entry_with_id(input.setups, id, true, "set-up"));
+    samples += row_count * setup.channels.size();
     for (std::size_t i = 0; i < setup.channels.size(); ++i) {
       const std::size_t band = i / input.layout.channels_per_band;
       if (band < field.band_offset_hz.size())
@@ -109,6 +110,7 @@ VisibilityInput narrow_to(VisibilityInput input, SkyField field, FieldRows found
     }
   }
   input.setups = std::move(setups);
+  input.padding_samples = found.rows.size() * input.channel_count() - samples;
   field.band_offset_hz.clear();
   input.fields = {std::move(field)};
   if (found.rows.size() == input.row_count) return input;
@@ -133,13 +135,15 @@ std::vector<VisibilityInput> split_by_field(const VisibilityInput& input, Thread
     FieldRows& field =
         found[input.layout.source.present() ? to_id(run.values[0]) : input.fields.at(0).id];
     field.rows.append(run.first_row, run.end_row);
-    field.setup_ids.insert(has_setups ? to_id(run.values[1]) : input.setups.at(0).id);
+    field.rows_of_setup[has_setups ? to_id(run.values[1]) : input.setups.at(0).id] +=
+        run.end_row - run.first_row;
   };
   if (has_setups || input.layout.source.present()) {
     scan(input, {input.layout.source, has_setups ? input.layout.setup : Parameter{}}, pool, add);
   } else {
     add({{}, 0, input.row_count});
   }
+  for (const int id : input.omitted_fields) found.erase(id);
   std::vector<VisibilityInput> fields;
   for (auto& [id, rows] : found) {
     const SkyField& field = entry_with_id(input.fields, id, found.size() == 1, "source");

@@ -191,7 +191,8 @@ SampleView SampleStore::view_of(const Region& region, Range frames) const {
       row * loaded_.channels.size() + region.channels.first - loaded_.channels.first;
   SampleView view{.rows = decode_rows_.rows + row,
                   .channels = channels_ + region.channels.first,
-                  .setup_stride = static_cast<std::uint32_t>(input_.setups[0].channels.size()),
+                  .setup_stride = static_cast<std::uint32_t>(frames_.channel_table.size() /
+                                                             input_.setups.size()),
                   .row_count = static_cast<std::uint32_t>(region.rows.size()),
                   .channel_count = region.channels.size(),
                   .row_stride = static_cast<std::uint32_t>(loaded_.channels.size()),

@@ -1,6 +1,7 @@
 // Visibilities, as the pipeline takes them from a file or from memory.
 #pragma once
 
+#include <algorithm>
 #include <string>
 #include <vector>
 
@@ -15,7 +16,7 @@ struct Channel {
   double width_hz = 0;  // never negative; zero if unknown
 };
 
-// The channels of every band, band after band.
+// The channels of every band, band after band. Where rows have room for more, the rest is padding.
 struct FrequencySetup {
   int id = 1;
   std::vector<Channel> channels;
@@ -39,6 +40,15 @@ struct VisibilityInput {
   std::vector<FrequencySetup> setups;  // at least one; a single one serves every row
   std::vector<SkyField> fields;        // may lack some of the ids that rows carry
   std::vector<FlagRule> flags;
+  std::vector<int> omitted_fields;    // ids whose rows split_by_field leaves out
+  std::uint64_t padding_samples = 0;  // of rows × channel_count(); split_by_field counts them
+
+  // Of the longest set-up.
+  [[nodiscard]] std::size_t channel_count() const {
+    std::size_t most = 0;
+    for (const FrequencySetup& setup : setups) most = std::max(most, setup.channels.size());
+    return most;
+  }
 };
 
 }  // namespace uvflow

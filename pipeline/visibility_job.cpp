@@ -305,7 +305,7 @@ std::vector<SampleAccount> VisibilityJob::new_accounts() const {
   for (const Pol pol : pols_) {
     accounts.push_back({pol});
     accounts.back().counts[static_cast<std::size_t>(Fate::not_selected)] =
-        input_.row_count * input_.setups[0].channels.size();
+        input_.row_count * input_.channel_count() - input_.padding_samples;
   }
   return accounts;
 }
