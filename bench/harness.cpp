@@ -57,21 +57,17 @@ Measurement measure(const Options& options, ImageMemory images, double units,
   return measurement;
 }
 
-double sampled_error(std::span<const float> image, int size,
-                     const std::function<double(int, int)>& exact) {
-  constexpr std::size_t count = 64;
-  std::mt19937_64 random(size);
-  std::array<std::size_t, count> pixels{};
-  for (std::size_t& pixel : pixels) pixel = random() % image.size();
-  std::array<double, count> values{};
+double sampled_error(std::size_t size, std::size_t count,
+                     const std::function<Comparison(std::size_t)>& compare) {
+  std::vector<Comparison> comparisons(count);
   ThreadPool(available_cores()).for_ranges(count, 1, [&](std::size_t i, std::size_t /*end*/) {
-    values[i] = exact(pixels[i] % size, pixels[i] / size);
+    comparisons[i] = compare(std::mt19937_64(i)() % size);
   });
   double error = 0;
   double norm = 0;
-  for (std::size_t i = 0; i < count; ++i) {
-    error += std::pow(image[pixels[i]] - values[i], 2);
-    norm += std::pow(values[i], 2);
+  for (const auto& [found, exact] : comparisons) {
+    error += std::pow(found - exact, 2);
+    norm += std::pow(exact, 2);
   }
   return std::sqrt(error / norm);
 }

@@ -13,6 +13,7 @@ struct Options {
   std::uint64_t seed = 1;
   int size = 0;  // zero for the workload's own
   int polarisations = 0;
+  bool predicts = false;      // visibilities from an image, not the reverse
   bool correlations = false;  // the input holds XX, YY, XY and YX, not Stokes parameters
 };
 
@@ -69,12 +70,19 @@ std::vector<float> random_numbers(std::size_t count, std::uint64_t seed);
 Measurement measure(const Options& options, ImageMemory images, double units,
                     const std::function<void(Imager&, Destination)>& submit);
 
-// Compares 64 seeded pixels of an image with `exact(x, y)`.
-double sampled_error(std::span<const float> image, int size,
-                     const std::function<double(int, int)>& exact);
+struct Comparison {
+  double found, exact;
+};
+
+// The relative L2 error over `count` seeded indices below `size`.
+double sampled_error(std::size_t size, std::size_t count,
+                     const std::function<Comparison(std::size_t)>& compare);
 
 Measurement run_planes(const Options& options, int size, std::size_t frames, MemorySpace space);
 Measurement run_visibilities(const Options& options, const std::string& workload, bool wide);
+
+// The error of the first plane of a square, naturally weighted image of a simulated input.
+double check_file(const std::string& input_path, const std::string& image_path);
 
 // Saves a workload's geometry for the peers, as native doubles: rows, channels, size, pixel in
 // radians, each row's uvw in metres, and each channel's frequency.

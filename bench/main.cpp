@@ -47,7 +47,7 @@ int run(int argc, char** argv) {
   app.add_option(
          "CASE", name,
          "planes-resident, planes-pinned, small-planes-pinned, (snapshot|track)-(flat|wide), "
-         "serial-baseline FOLDER INPUT..., or export WORKLOAD FILE")
+         "serial-baseline FOLDER INPUT..., check INPUT IMAGE, or export WORKLOAD FILE")
       ->required();
   app.add_option("PATHS", paths);
   app.add_option("--device", device);
@@ -59,11 +59,14 @@ int run(int argc, char** argv) {
   app.add_option("--size", options.size);
   app.add_option("--polarisations", options.polarisations)->check(CLI::Range(1, 4));
   app.add_flag("--correlations", options.correlations);
+  app.add_flag("--predict", options.predicts);
   CLI11_PARSE(app, argc, argv);
   options.pipeline.device = parse_device(device);
 
   if (name == "export" && paths.size() == 2) {
     export_geometry(options, paths[0], paths[1]);
+  } else if (name == "check" && paths.size() == 2) {
+    std::cout << nlohmann::json{{"error", check_file(paths[0], paths[1])}} << '\n';
   } else if (name == "serial-baseline" && paths.size() >= 2) {
     const auto times_ms = run_serial_baseline(options, std::span(paths).subspan(1), paths[0]);
     std::cout << nlohmann::json{{"times_ms", times_ms}} << '\n';

@@ -1,30 +1,7 @@
-#include <complex>
-
+#include "bench/direct_sums.hpp"
 #include "bench/harness.hpp"
 
 namespace uvflow::bench {
-namespace {
-
-using Value = std::complex<double>;
-
-// The sum is separable, so each row of cells needs one phasor and each column another.
-double direct_sum(const float* cells, int size, int x, int y) {
-  const int centre = size / 2;
-  const auto phasor_of = [&](int cell, int from_centre) {
-    return std::polar(1.0, 2 * pi * (cell - centre) * from_centre / size);
-  };
-  std::vector<Value> columns(size);
-  for (int u = 0; u < size; ++u) columns[u] = phasor_of(u, x - centre);
-  Value sum;
-  for (int v = 0; v < size; ++v) {
-    Value row;
-    for (int u = 0; u < size; ++u, cells += 2) row += columns[u] * Value(cells[0], cells[1]);
-    sum += row * phasor_of(v, centre - y);
-  }
-  return sum.real();
-}
-
-}  // namespace
 
 Measurement run_planes(const Options& options, int size, std::size_t frames, MemorySpace space) {
   constexpr std::size_t pols = 4;
@@ -52,10 +29,11 @@ Measurement run_planes(const Options& options, int size, std::size_t frames, Mem
   std::vector<float> image(cells);
   arrays.copy<float>(pixels.subspan((frames - 1) * pols * cells, cells), image.data());
   const float* last_frame = &numbers[(frames - 1) * frame_floats];
-  measurement.error = sampled_error(image, size, [&](int x, int y) {
-    const double first = direct_sum(last_frame, size, x, y);
-    return options.correlations ? (first + direct_sum(last_frame + 2 * cells, size, x, y)) / 2
-                                : first;
+  measurement.error = sampled_error(cells, 64, [&](std::size_t pixel) {
+    const auto sum_of = [&](int plane) {
+      return plane_sum(last_frame + 2 * cells * plane, size, pixel);
+    };
+    return Comparison{image[pixel], options.correlations ? (sum_of(0) + sum_of(1)) / 2 : sum_of(0)};
   });
   return measurement;
 }

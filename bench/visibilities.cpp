@@ -1,5 +1,4 @@
-#include <complex>
-
+#include "bench/direct_sums.hpp"
 #include "bench/harness.hpp"
 #include "io/fits/output_file.hpp"
 #include "io/simulate/array.hpp"
@@ -13,37 +12,6 @@ simulate::ArrayModel model_of(const Options& options, const std::string& workloa
   if (options.size > 0) model.field.width = model.field.height = options.size;
   return model;
 }
-
-struct Samples {
-  simulate::ArrayModel model;
-  std::vector<simulate::Uvw> uvw_m;
-  std::size_t pols;
-  std::vector<float> values, weights;  // [row][channel][polarisation]
-
-  // Of the first polarisation. Channels are evenly spaced, so one phasor steps through them.
-  [[nodiscard]] double direct_sum(int x, int y, bool wide) const {
-    const double pixel_rad = model.field.pixel_rad;
-    const int centre = model.field.width / 2;
-    const double l = (centre - x) * pixel_rad;
-    const double m = (y - centre) * pixel_rad;
-    const double n_minus_1 = wide ? std::sqrt(1 - l * l - m * m) - 1 : 0;
-    double sum = 0;
-    double total = 0;
-    std::size_t i = 0;
-    for (const auto& [u, v, w] : uvw_m) {
-      const double rad_per_hz = -2 * pi * (u * l + v * m + w * n_minus_1) / light_speed_m_s;
-      const double longest = std::max(std::abs(u), std::abs(v)) / light_speed_m_s;
-      const std::complex<double> step = std::polar(1.0, rad_per_hz * model.band_hz.step());
-      std::complex<double> turn = std::polar(1.0, rad_per_hz * model.band_hz.first);
-      for (int channel = 0; channel < model.band_hz.count; ++channel, i += pols, turn *= step) {
-        if (2 * pixel_rad * longest * model.band_hz.at(channel) >= 1) continue;
-        sum += weights[i] * (values[2 * i] * turn.real() - values[2 * i + 1] * turn.imag());
-        total += weights[i];
-      }
-    }
-    return sum / total;
-  }
-};
 
 VisibilityInput input_of(const Samples& samples, Arrays& arrays) {
   const std::size_t rows = samples.uvw_m.size();
@@ -68,6 +36,37 @@ VisibilityInput input_of(const Samples& samples, Arrays& arrays) {
   return input;
 }
 
+// The model is dense, so that nothing can be skipped.
+Measurement run_prediction(const Options& options, const Samples& samples,
+                           const VisibilityInput& input, const ImageSettings& settings,
+                           Arrays& arrays) {
+  const int size = settings.width;
+  const std::size_t pixels = static_cast<std::size_t>(size) * size;
+  const std::vector<float> fluxes = random_numbers(pixels * samples.pols, options.seed);
+  const SkyModel model{
+      size,          size, settings.pixel_rad,
+      settings.pols, {},   arrays.place<float>(fluxes, samples.pols, MemorySpace::device)};
+  const std::span predicted = arrays.allocate<float>(MemorySpace::device, samples.values.size());
+  Measurement measurement = measure(options, {predicted.data(), MemorySpace::device}, 1,
+                                    [&](Imager& imager, Destination to) {
+                                      imager.predict(input, model, settings, std::move(to));
+                                    });
+  std::vector<float> values(predicted.size());
+  arrays.copy<float>(predicted, values.data());
+  const std::size_t channels = samples.model.band_hz.count;
+  measurement.error = sampled_error(values.size() / samples.pols / 2, 16, [&](std::size_t i) {
+    const auto [u, v, w] = samples.uvw_m[i / channels];
+    const double rad_per_m = 2 * pi * samples.model.band_hz.at(i % channels) / light_speed_m_s;
+    double sum = 0;
+    for (std::size_t pixel = 0; pixel < pixels; ++pixel) {
+      const auto [l, m, n_minus_1] = samples.direction(pixel, settings.corrects_w);
+      sum += fluxes[pixel] * std::cos(rad_per_m * (u * l + v * m + w * n_minus_1));
+    }
+    return Comparison{values[2 * samples.pols * i], sum};
+  });
+  return measurement;
+}
+
 }  // namespace
 
 Measurement run_visibilities(const Options& options, const std::string& workload, bool wide) {
@@ -88,14 +87,16 @@ Measurement run_visibilities(const Options& options, const std::string& workload
                                .pixel_rad = samples.model.field.pixel_rad,
                                .epsilon = wide ? 1e-4 : 1e-5,
                                .corrects_w = wide};
+  if (options.predicts) return run_prediction(options, samples, input, settings, arrays);
   std::vector<float> image(static_cast<std::size_t>(size) * size);
   const std::span pixels = arrays.allocate<float>(MemorySpace::device, image.size() * samples.pols);
   Measurement measurement = measure(
       options, {pixels.data(), MemorySpace::device}, 1,
       [&](Imager& imager, Destination to) { imager.submit(input, settings, std::move(to)); });
   arrays.copy<float>(pixels.first(image.size()), image.data());
-  measurement.error =
-      sampled_error(image, size, [&](int x, int y) { return samples.direct_sum(x, y, wide); });
+  measurement.error = sampled_error(image.size(), 64, [&](std::size_t pixel) {
+    return Comparison{image[pixel], samples.direct_sum(pixel, wide)};
+  });
   return measurement;
 }
 

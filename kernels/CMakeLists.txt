@@ -4,8 +4,9 @@ uvflow_library(uvflow_kernels
 
 if(UVFLOW_CPU)
   pkg_check_modules(fftw REQUIRED IMPORTED_TARGET fftw3f)
-  set(sources cpu/backend.cpp cpu/line_transforms.cpp cpu/planes.cpp cpu/samples.cpp cpu/sort.cpp
-              cpu/spread.cpp cpu/transforms.cpp)
+  set(sources
+    cpu/backend.cpp cpu/clean.cpp cpu/gather.cpp cpu/line_transforms.cpp cpu/planes.cpp
+    cpu/real_transform.cpp cpu/samples.cpp cpu/sort.cpp cpu/spread.cpp cpu/stack.cpp)
   target_sources(uvflow_kernels PRIVATE ${sources})
   target_link_libraries(uvflow_kernels PRIVATE PkgConfig::fftw)
   target_compile_definitions(uvflow_kernels PRIVATE UVFLOW_HAS_CPU)
@@ -17,7 +18,8 @@ endif()
 if(UVFLOW_CUDA)
   target_sources(uvflow_kernels PRIVATE
     cuda/backend.cpp cuda/check.cpp cuda/stream.cpp cuda/trace_range.cpp
-    cuda/planes.cu cuda/samples.cu cuda/sort.cu cuda/spread.cu cuda/stack.cu)
+    cuda/clean.cu cuda/gather.cu cuda/planes.cu cuda/samples.cu cuda/sort.cu cuda/spread.cu
+    cuda/stack.cu)
   target_link_libraries(uvflow_kernels PRIVATE CUDA::cudart_static CUDA::cufft)
   target_compile_definitions(uvflow_kernels PRIVATE UVFLOW_HAS_CUDA)
   # CMake learnt nvcc's flag for C++20 only in 3.25.2.

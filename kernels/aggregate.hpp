@@ -2,6 +2,7 @@
 #pragma once
 
 #include "kernels/encoding.hpp"
+#include "kernels/polynomial.hpp"
 
 namespace uvflow {
 
@@ -117,6 +118,7 @@ struct Aggregate {
   int frame_count = 1;
   int term_count = 1;
   Term terms[2];
+  bool quarters = false;    // see split_into_quarters
   bool of_weights = false;  // for a PSF
 
   Complex* half_planes = nullptr;  // [frame][y.size][pitch]
@@ -167,13 +169,30 @@ UVFLOW_INLINE Complex fold_cell(const Aggregate& op, const Aggregate::Term& term
   return factor * direct.value + conj(factor * mirror.value);
 }
 
-// In place and unnormalised, with exp(+i). A real row has 2 × pitch floats.
+// The first step of the transform along y, for rows ky + j × height / 4. Quarter r of the plane is
+// then a half plane of its own, whose transform is rows r, r + 4, r + 8... of the image. A GPU
+// transforms those short columns in one pass through memory, and long ones in two or slowly.
+UVFLOW_INLINE void split_into_quarters(Complex (&cells)[4], int ky, int height) {
+  const Complex even_sum = cells[0] + cells[2];
+  const Complex even_difference = cells[0] + cells[2] * -1;
+  const Complex odd_sum = cells[1] + cells[3];
+  const Complex turned_odd_difference{cells[3].im - cells[1].im, cells[1].re - cells[3].re};
+  const Complex twiddle = phasor(static_cast<float>(ky) / static_cast<float>(height));
+  const Complex squared = twiddle * twiddle;
+  cells[0] = even_sum + odd_sum;
+  cells[1] = (even_difference + turned_odd_difference) * twiddle;
+  cells[2] = (even_sum + odd_sum * -1) * squared;
+  cells[3] = (even_difference + turned_odd_difference * -1) * (squared * twiddle);
+}
+
+// In place and unnormalised. A real row has 2 × pitch floats.
 struct RealTransform {
   Complex* half_planes = nullptr;
   int width = 0;
   int height = 0;
   int pitch = 0;
   int frame_count = 1;
+  bool forward = false;  // from real, with exp(-i); otherwise to real, with exp(+i)
 };
 
 }  // namespace uvflow

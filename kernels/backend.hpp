@@ -65,6 +65,8 @@ struct DeviceInfo {
   std::size_t memory_bytes = 0;    // that jobs may use
   int half_plane_alignment = 1;    // of a row, in complex numbers
   bool transposes_layers = false;  // whether StackLayers needs its `transposed` scratch
+  int longest_column = INT32_MAX;  // past which planes are split into quarters to transform
+  int clean_candidates = 0;        // how many pixels a minor cycle looks at
   GriddingCosts costs{};
 
   [[nodiscard]] int half_plane_pitch(int width) const {

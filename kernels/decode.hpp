@@ -82,6 +82,7 @@ struct DecodeRows {
   RawRows raw;
   RowLayout layout;
 
+  bool keeps_autocorrelations = false;
   double min_uv_s = 0;
   double max_uv_s = INFINITY;
 
@@ -111,9 +112,9 @@ UVFLOW_INLINE TimeBounds decode_row(const DecodeRows& op, std::uint32_t index) {
   const double length_s = sqrt(u * u + v * v);
   if (length_s < op.min_uv_s || length_s > op.max_uv_s) row.fate = Fate::outside_uv_range;
   if (!finite) row = {{}, {}, {}, 0, 0, Fate::not_finite};
-  if (antennas.known ? antennas.first == antennas.second : u == 0 && v == 0 && w == 0) {
-    row.fate = Fate::autocorrelation;
-  }
+  const bool is_auto =
+      antennas.known ? antennas.first == antennas.second : u == 0 && v == 0 && w == 0;
+  if (is_auto && !op.keeps_autocorrelations) row.fate = Fate::autocorrelation;
 
   const int setup_id = op.setup_count > 1 ? to_id(op.raw.read(index, layout.setup)) : 0;
   for (int i = 1; i < op.setup_count; ++i) {
@@ -130,7 +131,8 @@ UVFLOW_INLINE TimeBounds decode_row(const DecodeRows& op, std::uint32_t index) {
   return {~bits, bits};
 }
 
-// An output polarisation as a sum over one or two correlations.
+// An output polarisation as a sum over one or two correlations. With none, every sample is
+// zero and weighs 1, ready to be predicted.
 struct Mixture {
   int term_count = 0;
   int correlations[2] = {};
@@ -186,7 +188,7 @@ UVFLOW_INLINE void decode_sample(const DecodeSamples& op, std::uint32_t row, std
   for (int pol = 0; pol < op.out.pol_count; ++pol) {
     const Mixture& mixture = op.out.mixtures[pol];
     Complex sum{0, 0};
-    float least_weight = INFINITY;
+    float least_weight = mixture.term_count > 0 ? INFINITY : 1;
     bool weighted = true;
     for (int term = 0; term < mixture.term_count; ++term) {
       const int correlation = mixture.correlations[term];

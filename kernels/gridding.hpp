@@ -35,13 +35,15 @@ struct AxisScale {
   Split cells_per_wavelength;
   float offset = 0;
   int last_cell = 0;
+  float period = 0;  // set if samples lie beyond the grid, which repeats
 
   [[nodiscard]] UVFLOW_INLINE AxisPosition place(Split coordinate) const {
     const float near = floorf(fmaf(coordinate.high, cells_per_wavelength.high, offset));
+    const float skipped = period > 0 ? period * floorf(near / period) : 0;
     // Planning leaves room for every sample; the clamp keeps memory safe whatever they hold.
-    const float cell = lesser(greater(0.0F, near), static_cast<float>(last_cell));
+    const float cell = lesser(greater(0.0F, near - skipped), static_cast<float>(last_cell));
     return {static_cast<int>(cell),
-            2 * multiply_add(coordinate, cells_per_wavelength, offset - cell) - 1};
+            2 * multiply_add(coordinate, cells_per_wavelength, offset - (cell + skipped)) - 1};
   }
 };
 
@@ -114,6 +116,9 @@ struct GridLayout {
   }
 
   [[nodiscard]] UVFLOW_INLINE int stored_row(int cell) const { return wrap(cell, row.size); }
+  [[nodiscard]] UVFLOW_INLINE int row_frequency(int stored) const {
+    return wrap(stored + row.first_frequency, row.size);
+  }
   [[nodiscard]] UVFLOW_INLINE int stored_column(int cell) const {
     return wrap(cell + column.first_frequency, column.size);
   }
@@ -132,8 +137,8 @@ struct SortSamples {
 };
 
 UVFLOW_INLINE int bin_of(const SortSamples& op, const Sample& sample) {
-  bool used = false;
-  for (int pol = 0; pol < op.samples.pol_count; ++pol) {
+  bool used = op.samples.weights[0][sample.element] > 0;
+  for (int pol = 1; pol < op.samples.pol_count; ++pol) {
     used = used || op.samples.weights[pol][sample.element] > 0;
   }
   const int bin = op.layout.bin_of(sample.frame, op.layout.place(sample));
@@ -144,7 +149,7 @@ UVFLOW_INLINE int bin_of(const SortSamples& op, const Sample& sample) {
 struct Spread {
   SampleView samples;
   const Complex* values = nullptr;  // null for a PSF
-  const float* weights = nullptr;
+  const float* weights = nullptr;   // null when it stands for a Gather
   GridLayout layout;
   TapPolynomials column_kernel, row_kernel, w_kernel;
   const std::uint32_t* order = nullptr;

@@ -7,9 +7,11 @@
 #include <variant>
 
 #include "kernels/aggregate.hpp"
+#include "kernels/clean.hpp"
 #include "kernels/decode.hpp"
 #include "kernels/flags.hpp"
 #include "kernels/gridding.hpp"
+#include "kernels/predict.hpp"
 #include "kernels/shift.hpp"
 #include "kernels/stack.hpp"
 #include "kernels/weigh.hpp"
@@ -51,8 +53,10 @@ struct HostCall {
   std::function<void()> function;
 };
 
-using Operation = std::variant<Copy, Clear, HostCall, SumWeights, Aggregate, RealTransform, Shift,
-                               DecodeRows, DecodeSamples, ApplyFlags, AddDensity, SumDensity, Weigh,
-                               SortSamples, Spread, StackLayers>;
+using Operation =
+    std::variant<Copy, Clear, HostCall, SumWeights, Aggregate, RealTransform, Shift, DecodeRows,
+                 DecodeSamples, ApplyFlags, AddDensity, SumDensity, Weigh, SortSamples, Spread,
+                 StackLayers, UnstackLayers, Gather, MixCorrelations, MeasureResidual,
+                 SelectCandidates, FindComponents, Pad, MultiplySpectra>;
 
 }  // namespace uvflow

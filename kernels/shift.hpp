@@ -27,6 +27,7 @@ struct Shift {
   int pitch = 0;
   ShiftAxis x, y;
   int frame_count = 1;
+  bool quarters = false;  // see split_into_quarters
   bool corrects_taper = false;
   bool blanks_horizon = false;
 
@@ -44,7 +45,9 @@ struct Shift {
     return (earlier != nullptr ? 3 : 2) * sizeof(float) * x.size * y.size * frame_count;
   }
   [[nodiscard]] UVFLOW_INLINE const float* source_row(int frame, int row) const {
-    return transformed + (static_cast<std::size_t>(frame) * y.period + y.element(row)) * pitch;
+    const unsigned element = y.element(row);
+    const unsigned stored = quarters ? element % 4 * (y.period / 4) + element / 4 : element;
+    return transformed + (static_cast<std::size_t>(frame) * y.period + stored) * pitch;
   }
   [[nodiscard]] UVFLOW_INLINE const float* earlier_row(int frame, int row) const {
     return earlier + (static_cast<std::size_t>(frame) * y.size + row) * x.size;

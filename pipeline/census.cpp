@@ -30,6 +30,13 @@ std::uint64_t most_used_in(const Readback& readback) {
   return most;
 }
 
+std::optional<Interval> interval_of(const TimeBounds& bounds) {
+  if (bounds.last == 0) return std::nullopt;
+  const auto first = from_bits<double>(~bounds.inverted_first);
+  const auto last = from_bits<double>(bounds.last);
+  return Interval{(first + last) / 2, last - first};
+}
+
 LateCensus::LateCensus(const ImageSettings& settings, const ImageGeometry& image,
                        std::vector<SampleAccount> accounts)
     : accounts_(std::move(accounts)), checks_w_(settings.corrects_w) {

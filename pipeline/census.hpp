@@ -9,6 +9,8 @@ namespace uvflow {
 Extent add_censuses(const Readback& readback, std::span<SampleAccount> accounts);
 std::uint64_t most_used_in(const Readback& readback);
 
+std::optional<Interval> interval_of(const TimeBounds& bounds);
+
 // The census of a job that is planned from its settings, and so need not wait for one.
 class LateCensus {
  public:

@@ -72,6 +72,19 @@ FrameMap::FrameMap(const VisibilityInput& input, const ImageSettings& settings, 
   }
 }
 
+FrameMap::FrameMap(const VisibilityInput& input, std::span<const double> frequencies_hz)
+    : interval_rows_{{0, input.row_count}} {
+  assign_channels(input, std::max<std::size_t>(frequencies_hz.size(), 1),
+                  [&](std::size_t /*index*/, double hz) {
+                    const auto is_nearer = [hz](double a, double b) {
+                      return std::abs(a - hz) < std::abs(b - hz);
+                    };
+                    return std::min_element(frequencies_hz.begin(), frequencies_hz.end(),
+                                            is_nearer) -
+                           frequencies_hz.begin();
+                  });
+}
+
 Region FrameMap::region_of(Range frames) const {
   Region region{nothing_yet, nothing_yet};
   for (std::size_t frame = frames.first; frame < frames.end; ++frame) {
@@ -94,22 +107,28 @@ void FrameMap::map_channels(const VisibilityInput& input, const ImageSettings& s
   distinct_hz.erase(std::unique(distinct_hz.begin(), distinct_hz.end()), distinct_hz.end());
 
   const std::size_t planes = plane_count(settings.channels_out, distinct_hz.size(), "channel");
+  assign_channels(input, planes, [&](std::size_t index, double hz) {
+    const std::size_t rank =
+        std::lower_bound(distinct_hz.begin(), distinct_hz.end(), hz) - distinct_hz.begin();
+    return selected[index] ? static_cast<int>(rank * planes / distinct_hz.size()) : -1;
+  });
+}
+
+void FrameMap::assign_channels(const VisibilityInput& input, std::size_t planes,
+                               const std::function<int(std::size_t, double)>& plane_of) {
   Extents extents(planes);
   output_channel_columns_.assign(planes, nothing_yet);
   for (const FrequencySetup& setup : input.setups) {
     for (std::size_t i = 0; i < setup.channels.size(); ++i) {
       const auto [frequency_hz, width_hz] = setup.channels[i];
-      channel_table.push_back({split(frequency_hz), -1});
-      if (!selected[i]) continue;
-      const std::size_t rank =
-          std::lower_bound(distinct_hz.begin(), distinct_hz.end(), frequency_hz) -
-          distinct_hz.begin();
-      const std::size_t plane = rank * planes / distinct_hz.size();
-      channel_table.back().frame = static_cast<int>(plane);
+      const int plane = plane_of(i, frequency_hz);
+      channel_table.push_back({split(frequency_hz), plane});
+      if (plane < 0) continue;
       extents.include(plane, frequency_hz, width_hz);
       output_channel_columns_[plane] = hull(output_channel_columns_[plane], {i, i + 1});
     }
-    channel_table.insert(channel_table.end(), count - setup.channels.size(), {{}, -1});
+    channel_table.insert(channel_table.end(), input.channel_count() - setup.channels.size(),
+                         {{}, -1});
   }
   channels_hz = extents.intervals();
 }

@@ -36,6 +36,9 @@ class FrameMap {
   // Throws Error for a selection that the input cannot give.
   FrameMap(const VisibilityInput& input, const ImageSettings& settings, ThreadPool& pool);
 
+  // Gives each channel to the nearest of these frequencies, or to one frame if there are none.
+  FrameMap(const VisibilityInput& input, std::span<const double> frequencies_hz);
+
   [[nodiscard]] std::size_t frame_count() const {
     return channels_hz.size() * interval_rows_.size();
   }
@@ -52,6 +55,9 @@ class FrameMap {
 
  private:
   void map_channels(const VisibilityInput& input, const ImageSettings& settings);
+  // `plane_of` takes a channel's index and frequency, and gives -1 to leave it out.
+  void assign_channels(const VisibilityInput& input, std::size_t planes,
+                       const std::function<int(std::size_t, double)>& plane_of);
   void map_times(const std::vector<TimeStep>& steps, const ImageSettings& settings);
 
   std::vector<Range> output_channel_columns_;

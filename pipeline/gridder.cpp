@@ -3,9 +3,64 @@
 #include <algorithm>
 
 namespace uvflow {
+namespace {
 
-void Gridder::run(std::span<const Target> targets,
-                  const std::function<void(const Target&, const Shift&)>& finish) {
+// More w layers in memory mean fewer passes over the samples, with returns that soon diminish.
+constexpr std::size_t ample_cpu_grid_bytes = std::size_t{2} << 30;
+constexpr std::size_t ample_gpu_grid_bytes = std::size_t{8} << 30;
+
+Work transform_work(const StackLayers& stack, Pol pol) {
+  const GridLayout& layout = stack.layout;
+  const std::size_t cells =
+      layout.layer_cells() + static_cast<std::size_t>(stack.height) * layout.row.size;
+  return {Stage::fft, pol, 2 * sizeof(Complex) * cells * layout.layer_count * stack.frame_count};
+}
+
+}  // namespace
+
+void Gridder::image(std::span<const Target> targets,
+                    const std::function<void(const Target&, const Shift&)>& finish) {
+  for_each_window(targets, [&](const Target& target, Spread spread) {
+    Lane& lane = device_.compute(target.stream);
+    spread.values = target.product == Product::psf ? nullptr : samples_.values[target.pol_index];
+    spread.weights = samples_.weights[target.pol_index];
+    lane.run(gridding_work(Stage::grid, target, spread),
+             {clearing(std::span(spread.grid, cell_count(spread.layout))), spread});
+
+    const GridLayout& window = spread.layout;
+    Shift shift;
+    if (window.has_w) {
+      StackLayers stack = layers_of(spread, target);
+      stack.accumulate = window.first_layer > 0;
+      stack.images =
+          buffers_.stacks[target.index].reserve(image_.pixel_count() * samples_.frame_count).data();
+      lane.run(transform_work(stack, target.pol), {stack});
+      shift = shift_of_images(stack.images, image_, samples_.frame_count);
+    } else {
+      shift = transform_flat(spread.grid, target);
+    }
+    if (window.first_layer + window.layer_count < plan_.choice.w_terms) return;
+    shift.corrects_taper = true;
+    correct(shift.x, shift.y);
+    finish(target, shift);
+  });
+}
+
+void Gridder::predict(std::span<const Target> targets, std::span<const float* const> models,
+                      float sign) {
+  for_each_window(targets, [&](const Target& target, const Spread& twin) {
+    Lane& lane = device_.compute(target.stream);
+    const Shift axes = shift_of_images(nullptr, image_, 1);
+    UnstackLayers unstack{layers_of(twin, target), models[target.pol_index], axes.x, axes.y};
+    correct(unstack.x, unstack.y);
+    lane.run(transform_work(unstack.twin, target.pol), {unstack});
+    lane.run(gridding_work(Stage::degrid, target, twin),
+             {Gather{twin, samples_.values[target.pol_index], sign}});
+  });
+}
+
+void Gridder::for_each_window(std::span<const Target> targets,
+                              const std::function<void(const Target&, Spread)>& use) {
   Lane& first_lane = device_.compute(0);
   const int terms = plan_.choice.w_terms;
   for (int first_layer = 0; first_layer < terms; first_layer += plan_.layout.layer_count) {
@@ -14,15 +69,17 @@ void Gridder::run(std::span<const Target> targets,
     window.layer_count = std::min(window.layer_count, terms - first_layer);
     const SortSamples sorted = sort(window);
     for (const Target& target : targets) device_.compute(target.stream).follow(first_lane);
-
     for (const Target& target : targets) {
-      Complex* grid = spread(sorted, target);
-      Shift shift = window.has_w ? stack(grid, window, target) : transform_flat(grid, target);
-      if (first_layer + window.layer_count < terms) continue;
-      shift.corrects_taper = true;
-      shift.x.correction = plan_.x_correction;
-      shift.y.correction = plan_.y_correction;
-      finish(target, shift);
+      Spread spread{.samples = samples_,
+                    .layout = window,
+                    .column_kernel = plan_.column_kernel,
+                    .row_kernel = plan_.row_kernel,
+                    .w_kernel = plan_.w_kernel,
+                    .order = sorted.order,
+                    .bin_ends = sorted.bins,
+                    .sorted_count = sorted.bins + sorted.bin_count()};
+      spread.grid = buffers_.grids[target.stream].reserve(cell_count(window)).data();
+      use(target, spread);
     }
     for (const Target& target : targets) first_lane.follow(device_.compute(target.stream));
   }
@@ -36,25 +93,12 @@ SortSamples Gridder::sort(const GridLayout& window) {
   return sort;
 }
 
-Complex* Gridder::spread(const SortSamples& sorted, const Target& target) {
-  const GridLayout& window = sorted.layout;
-  const std::span grid = buffers_.grids[target.stream].reserve(
-      window.layer_cells() * window.layer_count * samples_.frame_count);
-  const Spread spread{
-      .samples = samples_,
-      .values = target.product == Product::psf ? nullptr : samples_.values[target.pol_index],
-      .weights = samples_.weights[target.pol_index],
-      .layout = window,
-      .column_kernel = plan_.column_kernel,
-      .row_kernel = plan_.row_kernel,
-      .w_kernel = plan_.w_kernel,
-      .order = sorted.order,
-      .bin_ends = sorted.bins,
-      .sorted_count = sorted.bins + sorted.bin_count(),
-      .grid = grid.data()};
-  const std::size_t bytes = grid.size_bytes() + 2 * sizeof(Complex) * samples_.size();
-  device_.compute(target.stream).run({Stage::grid, target.pol, bytes}, {clearing(grid), spread});
-  return grid.data();
+std::size_t Gridder::cell_count(const GridLayout& window) const {
+  return window.layer_cells() * window.layer_count * samples_.frame_count;
+}
+
+Work Gridder::gridding_work(Stage stage, const Target& target, const Spread& spread) const {
+  return {stage, target.pol, sizeof(Complex) * (cell_count(spread.layout) + 2 * samples_.size())};
 }
 
 Shift Gridder::transform_flat(Complex* grid, const Target& target) {
@@ -74,24 +118,23 @@ Shift Gridder::transform_flat(Complex* grid, const Target& target) {
                             .terms = {{.cells = {values_at(0), values_at(sizeof(float))}}},
                             .half_planes = half_planes.data(),
                             .pitch = pitch};
-  Shift shift = transform_half_planes(aggregate, device_.compute(target.stream), target.pol,
-                                      frame_bytes * samples_.frame_count);
+  Shift shift = transform_half_planes(aggregate, device_.info(), device_.compute(target.stream),
+                                      target.pol, frame_bytes * samples_.frame_count);
   shift.x = {image_.width, layout.column.size, image_.width / 2, image_.pixel_rad};
   shift.y = {image_.height, layout.row.size, image_.height / 2, image_.pixel_rad};
   return shift;
 }
 
-Shift Gridder::stack(Complex* grid, const GridLayout& window, const Target& target) {
-  const std::size_t layers = static_cast<std::size_t>(window.layer_count) * samples_.frame_count;
-  const std::size_t transposed_cells = layers * image_.height * window.row.size;
-  const std::span images =
-      buffers_.stacks[target.index].reserve(image_.pixel_count() * samples_.frame_count);
-  const StackLayers stack{
-      .grid = grid,
+StackLayers Gridder::layers_of(const Spread& spread, const Target& target) {
+  const GridLayout& window = spread.layout;
+  const std::size_t lines =
+      static_cast<std::size_t>(window.layer_count) * samples_.frame_count * image_.height;
+  return {
+      .grid = spread.grid,
       .layout = window,
       .frame_count = samples_.frame_count,
       .transposed = device_.info().transposes_layers
-                        ? buffers_.transforms[target.stream].reserve(transposed_cells).data()
+                        ? buffers_.transforms[target.stream].reserve(lines * window.row.size).data()
                         : nullptr,
       .width = image_.width,
       .height = image_.height,
@@ -99,13 +142,12 @@ Shift Gridder::stack(Complex* grid, const GridLayout& window, const Target& targ
       .mid_depth = plan_.mid_depth,
       .first_w = plan_.first_w + window.first_layer * plan_.w_step,
       .w_step = plan_.w_step,
-      .w_correction = plan_.w_correction,
-      .accumulate = window.first_layer > 0,
-      .images = images.data()};
-  const std::size_t bytes =
-      2 * sizeof(Complex) * (layers * window.layer_cells() + transposed_cells);
-  device_.compute(target.stream).run({Stage::fft, target.pol, bytes}, {stack});
-  return shift_of_images(images.data(), image_, samples_.frame_count);
+      .w_correction = plan_.w_correction};
+}
+
+void Gridder::correct(ShiftAxis& x, ShiftAxis& y) const {
+  x.correction = plan_.x_correction;
+  y.correction = plan_.y_correction;
 }
 
 Shift shift_of_images(const float* images, const ImageGeometry& image, int frame_count) {
@@ -114,6 +156,27 @@ Shift shift_of_images(const float* images, const ImageGeometry& image, int frame
           .x = {image.width, image.width, 0, image.pixel_rad},
           .y = {image.height, image.height, 0, image.pixel_rad},
           .frame_count = frame_count};
+}
+
+GriddingShare share_for_gridding(Appetite appetite, std::size_t target_count,
+                                 Scheduler& scheduler) {
+  const Device& device = scheduler.device();
+  Depth depth = scheduler.depth_for(appetite);
+  depth.streams = std::min(depth.streams, target_count);
+  // Each CPU kernel already has every core, so more grids would only take memory.
+  const bool on_cpu = device.info().shares_host_memory;
+  if (on_cpu && !scheduler.streams_chosen()) depth.streams = 1;
+  const std::size_t spare = (device.memory_limit_bytes() - appetite.total(depth)) / depth.streams;
+  appetite.stream_bytes += std::min(spare, on_cpu ? ample_cpu_grid_bytes : ample_gpu_grid_bytes);
+  return {depth, appetite.stream_bytes, appetite.total(depth)};
+}
+
+GriddingPlan plan_and_note(const GriddingTask& task, Device& device, JobResult& result) {
+  const HostTimer timer = device.time({Stage::plan});
+  const GriddingPlan plan = plan_gridding(task, device.info());
+  if (!result.gridding || plan.choice.w_terms > result.gridding->w_terms)
+    result.gridding = plan.choice;
+  return plan;
 }
 
 }  // namespace uvflow

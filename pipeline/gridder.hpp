@@ -1,4 +1,4 @@
-// From one block of weighted samples to the transform of each product.
+// Between one block of weighted samples and the transform of each product, either way.
 #pragma once
 
 #include "pipeline/gridding_plan.hpp"
@@ -24,23 +24,31 @@ struct Target {
   std::size_t stream;
 };
 
-// The samples are sorted once, on the first stream, for every target.
+// The samples are sorted on the first stream, once for every target. When a call returns, that
+// stream follows every other's last use of them.
 class Gridder {
  public:
   Gridder(const GriddingPlan& plan, const ImageGeometry& image, const SampleView& samples,
           Device& device, GridBuffers& buffers)
       : plan_(plan), image_(image), samples_(samples), device_(device), buffers_(buffers) {}
 
-  // Gives `finish` each target's shift, to complete and run on the target's stream. When it
-  // returns, the first stream follows every other's last use of the samples.
-  void run(std::span<const Target> targets,
-           const std::function<void(const Target&, const Shift&)>& finish);
+  // Gives `finish` each target's shift, to complete and run on the target's stream.
+  void image(std::span<const Target> targets,
+             const std::function<void(const Target&, const Shift&)>& finish);
+  // Adds `sign` times each polarisation's model, [frame][y][x], to its samples. The plan is
+  // layered.
+  void predict(std::span<const Target> targets, std::span<const float* const> models, float sign);
 
  private:
+  // Calls `use` with the Spread of each target in each window of w, which has all but its samples.
+  void for_each_window(std::span<const Target> targets,
+                       const std::function<void(const Target&, Spread)>& use);
   SortSamples sort(const GridLayout& window);
-  Complex* spread(const SortSamples& sorted, const Target& target);
+  [[nodiscard]] std::size_t cell_count(const GridLayout& window) const;
+  [[nodiscard]] Work gridding_work(Stage stage, const Target& target, const Spread& spread) const;
   Shift transform_flat(Complex* grid, const Target& target);
-  Shift stack(Complex* grid, const GridLayout& window, const Target& target);
+  StackLayers layers_of(const Spread& spread, const Target& target);
+  void correct(ShiftAxis& x, ShiftAxis& y) const;
 
   const GriddingPlan& plan_;
   const ImageGeometry& image_;
@@ -51,5 +59,18 @@ class Gridder {
 
 // A shift that moves nothing: its source is already centred and cropped.
 Shift shift_of_images(const float* images, const ImageGeometry& image, int frame_count);
+
+// How a job that grids divides the memory.
+struct GriddingShare {
+  Depth depth;
+  std::size_t grid_bytes = 0;  // for each stream
+  std::size_t total_bytes = 0;
+};
+
+// The appetite has the least that a stream's grid can do with.
+GriddingShare share_for_gridding(Appetite appetite, std::size_t target_count, Scheduler& scheduler);
+
+// Plans, as a timed stage, and keeps in the result the choice with most w terms.
+GriddingPlan plan_and_note(const GriddingTask& task, Device& device, JobResult& result);
 
 }  // namespace uvflow

@@ -20,22 +20,17 @@ constexpr double w_aliasing_margin = 3;
 constexpr double best_accuracy = 2e-6;     // that single precision is worth asking for
 constexpr double rounding_error = 2.5e-7;  // of gridding and transforming, before the correction
 
-// Few sizes, all quick to transform: cuFFT takes long to plan one that it has not met.
-int grid_size_for(double least) {
-  for (int power = 4;; power *= 2) {
-    for (const int factor : {8, 9, 10, 12, 14}) {
-      if (factor * power >= least) return factor * power;
-    }
-  }
-}
-
 // `low` and `high` bound the samples' positions, in cells.
 GridAxis make_axis(int size, double cells_per_wavelength, double low, double high, int support) {
+  // Only prediction takes samples that are too long for the pixels, and they wrap around.
+  const bool repeats = high > 0.501 * size;
+  if (repeats) low = -size / 2.0;
   const double slack = 1e-6 * size;  // extents are measured in single precision
   const int first_frequency = static_cast<int>(std::floor(low - slack - support / 2.0)) + 1;
   const double offset = 1 - support / 2.0 - first_frequency;
-  const int last_cell = static_cast<int>(high + slack + offset);
-  return {{split(cells_per_wavelength), static_cast<float>(offset), last_cell},
+  const int last_cell = repeats ? size - 1 : static_cast<int>(high + slack + offset);
+  return {{split(cells_per_wavelength), static_cast<float>(offset), last_cell,
+           repeats ? static_cast<float>(size) : 0},
           size,
           first_frequency,
           last_cell / (patch_size + 1 - support) + 1};
@@ -180,7 +175,7 @@ class Planner {
     const double y_scale = task_.image.pixel_rad * candidate.grid_height;
     const double x_reach = task_.extent.u * x_scale;
     const double y_reach = task_.extent.v * y_scale;
-    const bool has_w = candidate.w.has_layers();
+    const bool has_w = candidate.w.has_layers() || task_.is_layered;
     // m rises with y, so with a transform of exp(+i), v runs backwards.
     const GridAxis x =
         make_axis(candidate.grid_width, x_scale, -x_reach, x_reach, candidate.support);
@@ -201,7 +196,7 @@ class Planner {
   [[nodiscard]] std::size_t layer_bytes(const Candidate& candidate) const {
     const std::size_t width = candidate.grid_width;
     std::size_t transform_cells = device_.transposes_layers ? width * task_.image.height : 0;
-    if (!candidate.w.has_layers())
+    if (!candidate.layout.has_w)
       transform_cells = device_.real_transform_cells(width, candidate.grid_height);
     return sizeof(Complex) * task_.frame_count * (candidate.layout.layer_cells() + transform_cells);
   }
@@ -233,8 +228,8 @@ class Planner {
                       .row_kernel = (best.layout.has_w ? x : y).taps(),
                       .x_correction = x.correction(1.0 * best.grid_width / task_.image.width),
                       .y_correction = y.correction(1.0 * best.grid_height / task_.image.height),
-                      .mid_depth = mid_depth_};
-    if (best.layout.has_w) place_layers(best.w, plan);
+                      .mid_depth = best.w.has_layers() ? mid_depth_ : 1};
+    if (best.w.has_layers()) place_layers(best.w, plan);
     return plan;
   }
 
@@ -269,6 +264,14 @@ class Planner {
 };
 
 }  // namespace
+
+int grid_size_for(double least) {
+  for (int power = 4;; power *= 2) {
+    for (const int factor : {8, 9, 10, 12, 14}) {
+      if (factor * power >= least) return factor * power;
+    }
+  }
+}
 
 std::size_t least_gridding_bytes(const ImageGeometry& image, const DeviceInfo& device) {
   const std::size_t width = grid_size_for(1.5 * image.width);

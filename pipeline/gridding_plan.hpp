@@ -24,6 +24,7 @@ struct GriddingTask {
   std::size_t sample_count = 0;
   int frame_count = 1;
   std::size_t memory_bytes = 0;  // for one product's grid and transforms
+  bool is_layered = false;       // even if it is flat, as prediction needs
 };
 
 struct GriddingPlan {
@@ -35,6 +36,10 @@ struct GriddingPlan {
   double first_w = 0;
   double w_step = 0;
 };
+
+// The next of a few sizes, all quick to transform: cuFFT takes long to plan one that it has not
+// met.
+int grid_size_for(double least);
 
 // Enough for the coarsest grid that any plan could need, a layer at a time.
 std::size_t least_gridding_bytes(const ImageGeometry& image, const DeviceInfo& device);

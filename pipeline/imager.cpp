@@ -2,6 +2,7 @@
 
 #include "kernels/error.hpp"
 #include "pipeline/plane_job.hpp"
+#include "pipeline/prediction_job.hpp"
 #include "pipeline/visibility_job.hpp"
 
 namespace uvflow {
@@ -74,8 +75,9 @@ class Imager::Engine {
 
   std::string gpu_refusal;
   Scheduler scheduler;
-  PlaneWorkspace planes{scheduler.device()};
-  VisibilityWorkspace visibilities{scheduler.device()};
+  CleanBuffers cleaning{scheduler.device()};
+  PlaneWorkspace planes{scheduler.device(), cleaning};
+  VisibilityWorkspace visibilities{scheduler.device(), cleaning};
 
  private:
   void drain() {
@@ -112,9 +114,9 @@ bool Imager::is_serial() const { return engine_->scheduler.is_serial(); }
 
 bool Imager::submit(const PlaneInput& input, const ImageSettings& settings,
                     Destination destination) {
-  return engine_->run(destination, [&](Delivery& delivery, JobResult& /*result*/) {
+  return engine_->run(destination, [&](Delivery& delivery, JobResult& result) {
     validate(settings);
-    image_planes(input, settings, engine_->scheduler, engine_->planes, delivery,
+    image_planes(input, settings, engine_->scheduler, engine_->planes, delivery, result,
                  destination.on_progress);
   });
 }
@@ -125,6 +127,14 @@ bool Imager::submit(const VisibilityInput& input, const ImageSettings& settings,
     validate(settings);
     VisibilityJob(input, settings, engine_->scheduler, engine_->visibilities)
         .image(delivery, result, destination.on_progress);
+  });
+}
+
+bool Imager::predict(const VisibilityInput& input, const SkyModel& model,
+                     const ImageSettings& settings, Destination destination) {
+  return engine_->run(destination, [&](Delivery& delivery, JobResult& result) {
+    predict_visibilities(input, model, settings, engine_->scheduler, engine_->visibilities,
+                         delivery, result, destination.on_progress);
   });
 }
 

@@ -6,6 +6,7 @@
 #include "pipeline/plane_input.hpp"
 #include "pipeline/result.hpp"
 #include "pipeline/settings.hpp"
+#include "pipeline/sky_model.hpp"
 #include "pipeline/survey.hpp"
 #include "pipeline/timings.hpp"
 #include "pipeline/visibility_input.hpp"
@@ -52,6 +53,11 @@ class Imager {
   bool submit(const PlaneInput& input, const ImageSettings& settings, Destination destination);
   // The input has one field: see split_by_field.
   bool submit(const VisibilityInput& input, const ImageSettings& settings, Destination destination);
+  // The adjoint of imaging, without weights or normalisation: every sample of every row, flagged or
+  // not, goes to the sink as Product::visibilities. Of the settings only epsilon and corrects_w
+  // count.
+  bool predict(const VisibilityInput& input, const SkyModel& model, const ImageSettings& settings,
+               Destination destination);
   // Until every job submitted is done.
   void wait();
 

@@ -192,7 +192,7 @@ void Outlet::attempt(Job& job, const std::function<void()>& step) {
 void Outlet::write(Job& job, ImageBatch batch, std::span<const FrameSummary> summaries) {
   std::vector<double> weight_sums;
   for (const FrameSummary& summary : summaries) {
-    if (job.has_weights) weight_sums.push_back(summary.weight_sum);
+    if (job.has_weights && batch.product <= Product::psf) weight_sums.push_back(summary.weight_sum);
     job.non_finite_cells += summary.non_finite_cells;
   }
   batch.weight_sums = weight_sums;

@@ -11,6 +11,7 @@ namespace {
 // Small frames travel together, so that launches and events are paid for once a batch.
 constexpr std::size_t batch_cells = std::size_t{1} << 21;
 constexpr std::size_t max_batch_frames = 4096;
+constexpr double transform_accuracy = 1e-6;
 
 // l runs against x and m with y, so exp(-2πi (u l + v m)) is exp(+i) in u and exp(-i) in v.
 FrequencyAxis frequency_axis(const UvAxis& axis, int sign) {
@@ -20,8 +21,9 @@ FrequencyAxis frequency_axis(const UvAxis& axis, int sign) {
 
 CubeShape shape_of(const PlaneInput& input, const ImageSettings& settings,
                    std::span<const Pol> correlations) {
-  if (settings.psf && !input.weight) {
-    throw Error("a PSF needs weights, and these planes have none");
+  if ((settings.psf || settings.clean) && !input.weight) {
+    throw Error(std::string(settings.clean ? "CLEAN" : "a PSF") +
+                " needs weights, and these planes have none");
   }
   CubeShape shape{input.u.size, input.v.size};
   if (input.has_scale) {
@@ -29,8 +31,7 @@ CubeShape shape_of(const PlaneInput& input, const ImageSettings& settings,
     shape.pixel_y_rad = input.v.pixel_rad();
   }
   shape.pols = settings.pols.empty() ? default_plane_polarisations(correlations) : settings.pols;
-  shape.products = {Product::dirty};
-  if (settings.psf) shape.products.push_back(Product::psf);
+  shape.products = products_of(settings);
   shape.frame_count = input.frame_count;
   return shape;
 }
@@ -51,6 +52,10 @@ class PlaneJob {
     std::vector<Pol> correlations;
     for (const CorrelationPlanes& planes : input.correlations) correlations.push_back(planes.pol);
     shape_ = shape_of(input, settings, correlations);
+    has_psf_ = settings.psf;
+    if (settings.clean)
+      cleaner_.emplace(*settings.clean, shape_, true, transform_accuracy, device_,
+                       workspace.cleaning);
     for (const Pol pol : shape_.pols) {
       recipes_.push_back(recipe_for(pol, correlations, input.convention));
       for (const Recipe::Term& term : recipes_.back().terms) {
@@ -61,15 +66,20 @@ class PlaneJob {
     }
   }
 
-  void run(const std::function<void(double)>& on_progress) {
+  void run(JobResult& result, const std::function<void(double)>& on_progress) {
     const Appetite needs = appetite();
     depth_ = scheduler_.depth_for(needs);
     scheduler_.make_room(needs.total(depth_));
     delivery_.begin(shape_, input_.weight.has_value());
     for (std::size_t first = 0; first < input_.frame_count; first += batch_frames_) {
       const std::size_t count = std::min(batch_frames_, input_.frame_count - first);
+      const auto report = [&] {
+        on_progress(static_cast<double>(first + count) / input_.frame_count);
+      };
+      if (cleaner_) cleaner_->start(first, count);
       image_batch(first, count);
-      on_progress(static_cast<double>(first + count) / input_.frame_count);
+      if (cleaner_) cleaner_->finish(report, delivery_, depth_.outputs, result);
+      report();
     }
   }
 
@@ -93,7 +103,8 @@ class PlaneJob {
     Appetite appetite{
         .stream_bytes = sizeof(Complex) * batch_frames_ *
                         device_.info().real_transform_cells(input_.u.size, input_.v.size),
-        .output_bytes = sizeof(float) * cell_count_ * batch_frames_};
+        .output_bytes = sizeof(float) * cell_count_ * batch_frames_,
+        .fixed_bytes = cleaner_ ? cleaner_->memory_bytes(batch_frames_) : 0};
     for (const int correlation : needed_) {
       for (const Records& part : input_.correlations[correlation].parts) {
         appetite.input_bytes += scheduler_.intake().slot_bytes(part, batch_frames_);
@@ -126,7 +137,8 @@ class PlaneJob {
       if (batch.parts[correlation].size() < input_.correlations[correlation].parts.size()) return;
       announce(batch, correlation);
       for (; next_pol < recipes_.size() && has_arrived(batch, recipes_[next_pol]); ++next_pol) {
-        for (const Product product : shape_.products) image_product(batch, next_pol, product);
+        image_product(batch, next_pol, Product::dirty);
+        if (has_psf_ || cleaner_) image_product(batch, next_pol, Product::psf);
       }
     });
   }
@@ -158,8 +170,13 @@ class PlaneJob {
     const std::size_t stream =
         (batch.first_frame / batch_frames_ * recipes_.size() + pol_index) % depth_.streams;
     Lane& lane = device_.compute(stream);
-    const PendingImages images = delivery_.acquire(
-        {product, pol_index, batch.first_frame, batch.frame_count}, depth_.outputs);
+    const bool is_sent = product == Product::dirty || has_psf_;
+    PendingImages images;
+    if (is_sent) {
+      images = delivery_.acquire({product, pol_index, batch.first_frame, batch.frame_count},
+                                 depth_.outputs);
+      lane.enqueue(clearing(images.summaries));
+    }
 
     Aggregate aggregate{
         .x = frequency_axis(input_.u, 1),
@@ -171,7 +188,6 @@ class PlaneJob {
         .half_planes = workspace_.half_planes[stream].reserve(half_plane_cells()).data(),
         .pitch = pitch_,
         .summaries = images.summaries.data()};
-    lane.enqueue(clearing(images.summaries));
     std::size_t read_bytes = 0;
     for (int i = 0; i < aggregate.term_count; ++i) {
       const auto [correlation, factor] = recipe.terms[i];
@@ -184,11 +200,16 @@ class PlaneJob {
       lane.wait(*batch.arrivals.ready[correlation]);
     }
 
-    Shift shift = transform_half_planes(aggregate, lane, recipe.pol, read_bytes);
+    Shift shift = transform_half_planes(aggregate, device_.info(), lane, recipe.pol, read_bytes);
     shift.x = {shape_.width, shape_.width, shape_.width / 2, shape_.pixel_x_rad};
     shift.y = {shape_.height, shape_.height, shape_.height / 2, shape_.pixel_y_rad};
     for (int i = 0; i < 2; ++i) shift.weight_totals[i] = aggregate.terms[i].weight_totals;
-    delivery_.shift_and_send(shift, images, lane, recipe.pol);
+    if (is_sent) delivery_.shift_and_send(shift, images, lane, recipe.pol);
+    if (cleaner_) {
+      lane.follow(device_.compute(0));
+      cleaner_->take(shift, product, pol_index, lane);
+      device_.compute(0).follow(lane);
+    }
     batch.slot.release_after(lane);
   }
 
@@ -231,6 +252,8 @@ class PlaneJob {
   CubeShape shape_;
   std::vector<Recipe> recipes_;
   std::vector<int> needed_;  // correlations, in the order of their first use
+  bool has_psf_ = false;
+  std::optional<Cleaner> cleaner_;
   Depth depth_;
 };
 
@@ -241,14 +264,14 @@ PlaneWorkspace::Arrivals::Arrivals(Device& device) : weight_totals(device) {
 }
 
 void image_planes(const PlaneInput& input, const ImageSettings& settings, Scheduler& scheduler,
-                  PlaneWorkspace& workspace, Delivery& delivery,
+                  PlaneWorkspace& workspace, Delivery& delivery, JobResult& result,
                   const std::function<void(double)>& on_progress) {
   const auto is_side = [](int side) { return side >= 1 && side <= max_image_side; };
   if (!is_side(input.u.size) || !is_side(input.v.size) || input.frame_count == 0 ||
       input.correlations.empty() || input.correlations.size() > max_polarisations) {
     throw Error("the planes have no cells, or more than can be imaged");
   }
-  PlaneJob(input, settings, scheduler, workspace, delivery).run(on_progress);
+  PlaneJob(input, settings, scheduler, workspace, delivery).run(result, on_progress);
 }
 
 }  // namespace uvflow

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "pipeline/cleaner.hpp"
 #include "pipeline/plane_input.hpp"
 #include "pipeline/scheduler.hpp"
 
@@ -14,15 +15,17 @@ struct PlaneWorkspace {
     std::array<std::unique_ptr<Event>, max_polarisations> ready;
   };
 
-  explicit PlaneWorkspace(Device& device) : arrivals(device), half_planes(device) {}
+  PlaneWorkspace(Device& device, CleanBuffers& shared)
+      : arrivals(device), half_planes(device), cleaning(shared) {}
 
   OnDemand<Arrivals> arrivals;
   OnDemand<Buffer<Complex>> half_planes;  // one a stream
+  CleanBuffers& cleaning;
 };
 
 // Enqueues the whole job. `on_progress` is given the fraction done.
 void image_planes(const PlaneInput& input, const ImageSettings& settings, Scheduler& scheduler,
-                  PlaneWorkspace& workspace, Delivery& delivery,
+                  PlaneWorkspace& workspace, Delivery& delivery, JobResult& result,
                   const std::function<void(double)>& on_progress);
 
 }  // namespace uvflow

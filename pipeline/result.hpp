@@ -61,6 +61,7 @@ struct JobResult {
   std::uint64_t non_finite_cells = 0;      // gridded planes only
   std::vector<SampleAccount> samples;      // visibilities only
   std::optional<GriddingChoice> gridding;  // visibilities only
+  std::vector<CleanOutcome> cleaning;      // one for each plane cleaned
 };
 
 }  // namespace uvflow

@@ -68,6 +68,7 @@ void SampleStore::start(const UvRange& uv_metres, TimeBounds* time_bounds) {
   for (const FrequencySetup& setup : input_.setups) setup_ids.push_back(setup.id);
   decode_rows_ = {
       .layout = input_.layout,
+      .keeps_autocorrelations = decoded_.mixtures[0].term_count == 0,
       .min_uv_s = uv_metres.min / light_speed_m_s,
       .max_uv_s = uv_metres.max / light_speed_m_s,
       .setup_ids = setup_ids.size() > 1 ? buffers_.setup_ids.upload(setup_ids, lane_) : nullptr,
@@ -186,22 +187,32 @@ void SampleStore::decode(const RawRows& raw, std::size_t first_row_in_block) {
 }
 
 SampleView SampleStore::view_of(const Region& region, Range frames) const {
-  const std::size_t row = region.rows.first - loaded_.rows.first;
-  const std::size_t first =
-      row * loaded_.channels.size() + region.channels.first - loaded_.channels.first;
-  SampleView view{.rows = decode_rows_.rows + row,
-                  .channels = channels_ + region.channels.first,
-                  .setup_stride = static_cast<std::uint32_t>(frames_.channel_table.size() /
-                                                             input_.setups.size()),
-                  .row_count = static_cast<std::uint32_t>(region.rows.size()),
-                  .channel_count = region.channels.size(),
-                  .row_stride = static_cast<std::uint32_t>(loaded_.channels.size()),
-                  .pol_count = decoded_.pol_count,
-                  .first_frame = static_cast<int>(frames.first),
-                  .frame_count = static_cast<int>(frames.size())};
-  for (int pol = 0; pol < decoded_.pol_count; ++pol) {
-    view.values[pol] = decoded_.values[pol] + first;
-    view.weights[pol] = decoded_.weights[pol] + first;
+  SampleView block{.rows = decode_rows_.rows,
+                   .channels = channels_ + loaded_.channels.first,
+                   .setup_stride = static_cast<std::uint32_t>(frames_.channel_table.size() /
+                                                              input_.setups.size()),
+                   .row_stride = static_cast<std::uint32_t>(loaded_.channels.size()),
+                   .pol_count = decoded_.pol_count,
+                   .first_frame = static_cast<int>(frames.first),
+                   .frame_count = static_cast<int>(frames.size())};
+  std::copy_n(decoded_.values, max_polarisations, block.values);
+  std::copy_n(decoded_.weights, max_polarisations, block.weights);
+  const auto from = [](const Range& range, std::size_t origin) {
+    return Range{range.first - origin, range.end - origin};
+  };
+  return part_of(block, {from(region.rows, loaded_.rows.first),
+                         from(region.channels, loaded_.channels.first)});
+}
+
+SampleView part_of(SampleView view, const Region& region) {
+  view.rows += region.rows.first;
+  view.channels += region.channels.first;
+  view.row_count = static_cast<std::uint32_t>(region.rows.size());
+  view.channel_count = region.channels.size();
+  const std::size_t first = region.rows.first * view.row_stride + region.channels.first;
+  for (int pol = 0; pol < view.pol_count; ++pol) {
+    view.values[pol] += first;
+    view.weights[pol] += first;
   }
   return view;
 }

@@ -4,28 +4,9 @@
 
 #include "pipeline/frame_map.hpp"
 #include "pipeline/scheduler.hpp"
+#include "pipeline/small_transfers.hpp"
 
 namespace uvflow {
-
-// A small array that the host writes and kernels read.
-template <typename T>
-class Table {
- public:
-  explicit Table(Device& device) : host_(device, MemorySpace::pinned), device_(device) {}
-
-  // The last upload must have finished.
-  const T* upload(std::span<const T> values, Lane& lane) {
-    if (values.empty()) return nullptr;
-    const std::span staged = host_.reserve(values.size());
-    T* place = device_.reserve(values.size()).data();
-    std::copy(values.begin(), values.end(), staged.begin());
-    lane.enqueue(copy_of<T>(staged, place));
-    return place;
-  }
-
- private:
-  Buffer<T> host_, device_;
-};
 
 // Memory that stores hand on to each other.
 struct SampleBuffers {
@@ -40,6 +21,9 @@ struct SampleBuffers {
   Table<double> time_boundaries_jd{owner}, flag_starts_jd{owner};
   Table<FlagRule> flag_rules{owner};
 };
+
+// The region counts from the view's own first row and channel.
+SampleView part_of(SampleView view, const Region& region);
 
 // All of its work is on the first stream.
 class SampleStore {

@@ -94,26 +94,30 @@ void Delivery::shift_and_send(Shift shift, const PendingImages& images, Lane& la
   shift.order = order_;
   shift.blanks_horizon = reaches_horizon(shift.x, shift.y);
   lane.run({Stage::shift, pol, shift.bytes_moved()}, {shift});
-  scheduler_.outlet().deliver(job_, images, lane);
+  send(images, lane);
 }
 
 void Delivery::close(JobResult result) {
   scheduler_.outlet().close(job_, std::move(result), std::move(amend_));
 }
 
-Shift transform_half_planes(const Aggregate& aggregate, Lane& lane, Pol pol,
+Shift transform_half_planes(Aggregate aggregate, const DeviceInfo& device, Lane& lane, Pol pol,
                             std::size_t read_bytes) {
+  const int height = aggregate.y.size;
+  aggregate.quarters = height > device.longest_column && height % 4 == 0;
+  const int parts = aggregate.quarters ? 4 : 1;
   const std::size_t half_bytes =
-      sizeof(Complex) * aggregate.half_width() * aggregate.y.size * aggregate.frame_count;
+      sizeof(Complex) * aggregate.half_width() * height * aggregate.frame_count;
   lane.run({Stage::aggregate, pol, read_bytes + half_bytes}, {aggregate});
   lane.run({Stage::fft, pol, 2 * half_bytes},
-           {RealTransform{aggregate.half_planes, aggregate.x.size, aggregate.y.size,
-                          aggregate.pitch, aggregate.frame_count}});
+           {RealTransform{aggregate.half_planes, aggregate.x.size, height / parts, aggregate.pitch,
+                          aggregate.frame_count * parts}});
   return {.transformed = reinterpret_cast<const float*>(aggregate.half_planes),
           .pitch = 2 * aggregate.pitch,
           .x = {.period = aggregate.x.size},
-          .y = {.period = aggregate.y.size},
-          .frame_count = aggregate.frame_count};
+          .y = {.period = height},
+          .frame_count = aggregate.frame_count,
+          .quarters = aggregate.quarters};
 }
 
 }  // namespace uvflow

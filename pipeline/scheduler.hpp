@@ -90,6 +90,9 @@ class Delivery {
   PendingImages acquire(const ImageBatch& batch, std::size_t depth);
   // Completes `shift` with the place and byte order of the images, runs it, and sends them off.
   void shift_and_send(Shift shift, const PendingImages& images, Lane& lane, Pol pol);
+  void send(const PendingImages& images, Lane& lane) {
+    scheduler_.outlet().deliver(job_, images, lane);
+  }
   void amend_when_done(Amendment amend) { amend_ = std::move(amend); }
   void close(JobResult result);
 
@@ -102,7 +105,7 @@ class Delivery {
 
 // Runs the aggregate, which reads `read_bytes`, and the transform. Returns a shift of the result
 // that still lacks the size of the image.
-Shift transform_half_planes(const Aggregate& aggregate, Lane& lane, Pol pol,
+Shift transform_half_planes(Aggregate aggregate, const DeviceInfo& device, Lane& lane, Pol pol,
                             std::size_t read_bytes);
 
 }  // namespace uvflow

@@ -13,9 +13,27 @@ void require(bool condition, std::string_view message) {
   if (!condition) throw Error(std::string(message));
 }
 
+void validate(const CleanSettings& clean) {
+  require(clean.gain > 0 && clean.gain <= 1, "the gain must be above 0 and at most 1");
+  require(clean.major_gain >= 0.01 && clean.major_gain <= 1,
+          "the major gain must be between 0.01 and 1");
+  for (const double level :
+       {clean.threshold_jy, clean.auto_threshold_sigma, clean.auto_mask_sigma}) {
+    require(level >= 0 && std::isfinite(level), "CLEAN's thresholds must not be negative");
+  }
+  require(clean.auto_mask_sigma == 0 || clean.auto_mask_sigma > clean.auto_threshold_sigma,
+          "the auto-mask level must be above the auto-threshold, which is 3 unless it is set");
+  if (const auto& beam = clean.beam) {
+    require(beam->minor_deg > 0 && beam->major_deg >= beam->minor_deg && beam->major_deg <= 180 &&
+                std::isfinite(beam->angle_deg),
+            "the beam's major axis must be at least its minor axis, and both positive");
+  }
+}
+
 }  // namespace
 
 void validate(const ImageSettings& settings) {
+  if (settings.clean) validate(*settings.clean);
   require(settings.pols.size() <= max_polarisations, "at most four polarisations can be imaged");
   const auto is_side = [](int side) { return side >= 1 && side <= max_image_side; };
   require((settings.width == 0 && settings.height == 0) ||

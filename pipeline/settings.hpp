@@ -5,6 +5,7 @@
 #include <optional>
 #include <vector>
 
+#include "pipeline/clean_settings.hpp"
 #include "pipeline/polarisation.hpp"
 
 namespace uvflow {
@@ -56,6 +57,7 @@ inline constexpr double max_epsilon = 1e-2;
 struct ImageSettings {
   std::vector<Pol> pols;  // empty for the input's default
   bool psf = false;
+  std::optional<CleanSettings> clean;
 
   // The rest apply to visibilities alone. A size or pixel of zero is chosen from the data.
   int width = 0;

@@ -7,11 +7,19 @@
 
 #include "kernels/encoding.hpp"
 #include "kernels/memory_space.hpp"
+#include "pipeline/clean_settings.hpp"
 #include "pipeline/polarisation.hpp"
 
 namespace uvflow {
 
-enum class Product : std::uint8_t { dirty, psf };
+enum class Product : std::uint8_t {
+  dirty,
+  psf,
+  restored,
+  model,
+  residual,
+  visibilities,  // predicted ones, of which each row is a frame of [channel][correlation][re, im]
+};
 
 // One plane's extent in frequency (Hz) or time (Julian days).
 struct Interval {
@@ -45,7 +53,8 @@ struct ImageBatch {
   std::size_t first_frame = 0;
   std::size_t frame_count = 0;
   std::span<const float> pixels;        // [frame][y][x] in the sink's byte order; empty if in place
-  std::span<const double> weight_sums;  // one a frame; empty for planes without weights
+  std::span<const double> weight_sums;  // one a frame of a dirty image or PSF that has weights
+  std::vector<std::optional<Beam>> beams;  // one a frame of a restored image
 };
 
 // The caller's own array for a product, laid out [frame][polarisation][y][x].

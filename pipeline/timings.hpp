@@ -21,9 +21,11 @@ enum class Stage : std::uint8_t {
   weight,
   sort,
   grid,
+  degrid,
   aggregate,
   fft,
   shift,
+  clean,  // minor cycles, and restoring
   download,
   write,
   publish,  // creating an output, writing its header and giving it its name
@@ -33,9 +35,9 @@ enum class Stage : std::uint8_t {
   wait_output,  // for an output buffer to be written, or for the last ones to drain
 };
 
-inline constexpr std::array<std::string_view, 18> stage_names{
-    "open",  "plan",    "read",      "upload",     "decode",      "weight",
-    "sort",  "grid",    "aggregate", "fft",        "shift",       "download",
+inline constexpr std::array<std::string_view, 20> stage_names{
+    "open",  "plan",    "read",      "upload",     "decode",      "weight",     "sort",
+    "grid",  "degrid",  "aggregate", "fft",        "shift",       "clean",      "download",
     "write", "publish", "preview",   "wait_input", "wait_device", "wait_output"};
 
 inline std::string_view name_of(Stage stage) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "pipeline/cleaner.hpp"
 #include "pipeline/gridder.hpp"
 #include "pipeline/survey.hpp"
 #include "pipeline/weigher.hpp"
@@ -8,16 +9,21 @@ namespace uvflow {
 
 // Memory that visibility jobs hand on to each other.
 struct VisibilityWorkspace {
-  explicit VisibilityWorkspace(Device& device)
+  VisibilityWorkspace(Device& device, CleanBuffers& shared)
       : samples(device),
         weights(device),
         grids(device),
+        cleaning(shared),
         partial_images(device),
         tables_sent(device.backend().make_event(EventUse::long_wait)) {}
+
+  // Starts the store, once the last one's tables have left their staging memory.
+  void start(SampleStore& store, const UvRange& uv_metres, Device& device);
 
   SampleBuffers samples;
   WeightBuffers weights;
   GridBuffers grids;
+  CleanBuffers& cleaning;
   OnDemand<Buffer<float>> partial_images;  // one a target, summed over blocks
   std::unique_ptr<Event> tables_sent;      // so that their staging memory may be written again
 };
@@ -37,6 +43,8 @@ class VisibilityJob {
  private:
   class Imaging;
 
+  void run_passes(const ImageGeometry& image, Delivery& delivery, JobResult& result,
+                  const std::function<void(double)>& on_progress);
   void choose(const std::vector<Pol>& pols);
   void start_store();
   Survey survey_chosen();

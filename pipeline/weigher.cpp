@@ -26,9 +26,8 @@ std::size_t Weigher::bytes_per_frame() const {
 void Weigher::start(Range frames, SampleStore& store) {
   frame_count_ = frames.size();
   const std::size_t planes = pols_.size() * frame_count_;
-  const std::span totals = buffers_.totals.reserve(planes);
-  totals_ = totals.data();
-  lane_.enqueue(clearing(totals));
+  totals_ = buffers_.totals.reserve(planes).data();
+  forget_totals();
   if (settings_.weighting.scheme == Weighting::Scheme::natural) return;
 
   const std::span cells = buffers_.density.reserve(planes * density_.cell_count());

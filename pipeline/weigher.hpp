@@ -40,6 +40,8 @@ class Weigher {
 
   // Call it before weighing these frames' blocks. Unless weights are natural it reads them all.
   void start(Range frames, SampleStore& store);
+  // Call it before weighing the same blocks afresh.
+  void forget_totals() { lane_.enqueue(clearing(std::span(totals_, pols_.size() * frame_count_))); }
   // One a frame, growing as blocks are weighed.
   [[nodiscard]] double* totals(std::size_t pol) const { return totals_ + pol * frame_count_; }
 

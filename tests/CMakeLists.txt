@@ -12,7 +12,9 @@ uvflow_test(scheduler_test
   SOURCES kernels/numbers_test.cpp pipeline/profiler_test.cpp pipeline/scheduler_test.cpp
   LIBRARIES uvflow_test_imaging)
 uvflow_test(imaging_test
-  SOURCES pipeline/planes_test.cpp pipeline/visibilities_test.cpp
+  SOURCES
+    pipeline/beam_fit_test.cpp pipeline/clean_test.cpp pipeline/planes_test.cpp
+    pipeline/prediction_test.cpp pipeline/visibilities_test.cpp
   LIBRARIES uvflow_test_imaging)
 
 foreach(folder planes cube uvfits simulate report batch)

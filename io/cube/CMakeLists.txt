@@ -1,4 +1,4 @@
 uvflow_library(uvflow_cube
-  SOURCES beam_fit.cpp cube_header.cpp cube_layout.cpp cube_tables.cpp fits_cube_sink.cpp
+  SOURCES cube_header.cpp cube_layout.cpp cube_tables.cpp fits_cube_sink.cpp
   PUBLIC uvflow_fits)
 target_compile_definitions(uvflow_cube PRIVATE UVFLOW_CUBE_CREATOR="uvflow ${PROJECT_VERSION}")

@@ -6,8 +6,8 @@
 #include <span>
 #include <vector>
 
-#include "io/cube/beam_fit.hpp"
 #include "io/cube/cube_layout.hpp"
+#include "pipeline/beam_fit.hpp"
 
 namespace uvflow {
 

@@ -7,11 +7,11 @@
 #include <string>
 #include <vector>
 
-#include "io/cube/beam_fit.hpp"
 #include "io/cube/cube_layout.hpp"
 #include "io/fits/header_builder.hpp"
 #include "io/fits/output_file.hpp"
 #include "io/observation.hpp"
+#include "pipeline/beam_fit.hpp"
 #include "pipeline/sink.hpp"
 
 namespace uvflow {

@@ -132,6 +132,7 @@ class CpuBackend final : public Backend {
               .shares_host_memory = true,
               .memory_bytes = host_memory_bytes() / 4 * 3,
               .half_plane_alignment = 8,
+              .clean_candidates = 16384,
               .costs = {.sample = 25,
                         .tap = 0.2,
                         .patch = 2,

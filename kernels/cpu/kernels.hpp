@@ -20,6 +20,14 @@ void run(const Weigh& op, ThreadPool& pool);
 
 void run(const SortSamples& op, ThreadPool& pool);
 void run(const Spread& op, ThreadPool& pool);
+void run(const Gather& op, ThreadPool& pool);
+void run(const MixCorrelations& op, ThreadPool& pool);
+
+void run(const MeasureResidual& op, ThreadPool& pool);
+void run(const SelectCandidates& op, ThreadPool& pool);
+void run(const FindComponents& op, ThreadPool& pool);
+void run(const Pad& op, ThreadPool& pool);
+void run(const MultiplySpectra& op, ThreadPool& pool);
 
 // A two-dimensional transform is one pass along rows and one along columns.
 struct TwoPasses {
@@ -28,6 +36,8 @@ struct TwoPasses {
 
 TwoPasses plan(const RealTransform& op, LineTransforms& transforms);
 TwoPasses plan(const StackLayers& op, LineTransforms& transforms);
+TwoPasses plan(const UnstackLayers& op, LineTransforms& transforms);
+void run(const UnstackLayers& op, const TwoPasses& passes, ThreadPool& pool);
 void run(const RealTransform& op, const TwoPasses& passes, ThreadPool& pool);
 void run(const StackLayers& op, const TwoPasses& passes, ThreadPool& pool);
 

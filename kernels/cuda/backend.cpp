@@ -143,6 +143,8 @@ class CudaBackend final : public Backend {
              .memory_bytes = free_bytes / 10 * 9,
              .half_plane_alignment = getenv("UV_ALIGN") ? atoi(getenv("UV_ALIGN")) : 1,
              .transposes_layers = true,
+             .longest_column = getenv("UV_COL") ? atoi(getenv("UV_COL")) : 1024,
+             .clean_candidates = clean_candidates,
              .costs = {.sample = 0.03,
                        .tap = 0,
                        .patch = 0.022,

@@ -5,6 +5,9 @@
 
 namespace uvflow::cuda {
 
+// As many as one block keeps in its registers while each component still takes only microseconds.
+inline constexpr int clean_candidates = 4096;
+
 // Fails if this build holds no code that the current device can run.
 cudaError_t probe_kernels();
 
@@ -22,5 +25,14 @@ void run(const Weigh& op, Stream& stream);
 void run(const SortSamples& op, Stream& stream);
 void run(const Spread& op, Stream& stream);
 void run(const StackLayers& op, Stream& stream);
+void run(const UnstackLayers& op, Stream& stream);
+void run(const Gather& op, Stream& stream);
+void run(const MixCorrelations& op, Stream& stream);
+
+void run(const MeasureResidual& op, Stream& stream);
+void run(const SelectCandidates& op, Stream& stream);
+void run(const FindComponents& op, Stream& stream);
+void run(const Pad& op, Stream& stream);
+void run(const MultiplySpectra& op, Stream& stream);
 
 }  // namespace uvflow::cuda

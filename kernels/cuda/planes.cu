@@ -9,9 +9,17 @@ namespace {
 
 // A thread takes one column of several rows, and loads them all before it stores any: memory
 // reaches its bandwidth only with many loads in flight.
+constexpr int fold_rows = 4;
 constexpr int shift_rows = 8;
-const int block_columns = getenv("UV_BC") ? atoi(getenv("UV_BC")) : 64;
-const int block_rows = block_size / block_columns;
+constexpr int block_columns = 128;
+constexpr int block_rows = block_size / block_columns;
+
+// Resident on a multiprocessor, which caps the registers. Turing has room for only four.
+#if __CUDA_ARCH__ >= 800
+constexpr int fold_blocks = 5;
+#else
+constexpr int fold_blocks = 4;
+#endif
 
 dim3 blocks_covering(int columns, int rows, int rows_per_thread, int frames) {
   return {blocks_for(columns, block_columns), blocks_for(rows, block_rows * rows_per_thread),
@@ -33,12 +41,14 @@ __global__ void __launch_bounds__(block_size) sum_weights(const __grid_constant_
   if (threadIdx.x == 0) atomicAdd(op.totals + frame, sum);
 }
 
-template <CellFormat format, int fold_rows = 4>
-__global__ void __launch_bounds__(block_size) aggregate(const __grid_constant__ Aggregate op) {
-  const int kx = blockIdx.x * blockDim.x + threadIdx.x;
-  const int first_ky = (blockIdx.y * blockDim.y + threadIdx.y) * fold_rows;
+template <CellFormat format>
+__global__ void __launch_bounds__(block_size, format == CellFormat::packed ? fold_blocks : 2)
+    aggregate(const __grid_constant__ Aggregate op) {
+  const int kx = blockIdx.x * block_columns + threadIdx.x;
+  const int first_ky = blockIdx.y * block_rows + threadIdx.y;
+  const int step = divide_up(op.y.size, fold_rows);
   const int frame = blockIdx.z;
-  if (kx >= op.half_width()) return;
+  if (kx >= op.half_width() || first_ky >= step) return;
 
   Complex sums[fold_rows] = {};
   for (int i = 0; i < op.term_count; ++i) {
@@ -49,23 +59,25 @@ __global__ void __launch_bounds__(block_size) aggregate(const __grid_constant__ 
     for (int row = 0; row < fold_rows; ++row) {
       // Rows past the end repeat the last one, as a branch would hold the next loads back.
       int found = 0;
-      const int ky = lesser(first_ky + row, op.y.size - 1);
+      const int ky = lesser(first_ky + row * step, op.y.size - 1);
       sums[row] = sums[row] + fold_cell<format>(op, term, factor, frame, kx, ky, found);
-      if (first_ky + row < op.y.size) non_finite += found;
+      if (first_ky + row * step < op.y.size) non_finite += found;
     }
     if (term.counts_non_finite && non_finite > 0) {
       atomicAdd(&op.summaries[frame].non_finite_cells, static_cast<unsigned long long>(non_finite));
     }
   }
+  if (op.quarters) split_into_quarters(sums, first_ky, op.y.size);
 #pragma unroll
   for (int row = 0; row < fold_rows; ++row) {
-    if (first_ky + row < op.y.size) op.half_row(frame, first_ky + row)[kx] = sums[row];
+    if (first_ky + row * step < op.y.size)
+      op.half_row(frame, first_ky + row * step)[kx] = sums[row];
   }
 }
 
 __global__ void __launch_bounds__(block_size) shift(const __grid_constant__ Shift op) {
-  const int x = blockIdx.x * blockDim.x + threadIdx.x;
-  const int first_y = ((gridDim.y - 1 - blockIdx.y) * blockDim.y + threadIdx.y) * shift_rows;
+  const int x = blockIdx.x * block_columns + threadIdx.x;
+  const int first_y = (blockIdx.y * block_rows + threadIdx.y) * shift_rows;
   const int frame = blockIdx.z;
   if (x >= op.x.size) return;
   if (x == 0 && first_y == 0 && op.summaries != nullptr) {
@@ -105,11 +117,8 @@ void run(const SumWeights& op, Stream& stream) {
 }
 
 void run(const Aggregate& op, Stream& stream) {
-  static const int fold_rows = getenv("UV_FR") ? atoi(getenv("UV_FR")) : 4;
-  const std::array kernels{fold_rows == 2   ? aggregate<CellFormat::packed, 2>
-                           : fold_rows == 8 ? aggregate<CellFormat::packed, 8>
-                                            : aggregate<CellFormat::packed>,
-                           aggregate<CellFormat::plain>, aggregate<CellFormat::any>};
+  const std::array kernels{aggregate<CellFormat::packed>, aggregate<CellFormat::plain>,
+                           aggregate<CellFormat::any>};
   stream.launch(kernels.at(static_cast<std::size_t>(format_of(op))),
                 blocks_covering(op.half_width(), op.y.size, fold_rows, op.frame_count),
                 dim3(block_columns, block_rows), op);

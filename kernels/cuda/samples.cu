@@ -7,8 +7,6 @@
 namespace uvflow::cuda {
 namespace {
 
-__device__ std::uint32_t thread_index() { return blockIdx.x * block_size + threadIdx.x; }
-
 // Most candidates lose, and reading first spares them the queue for the atomic.
 template <typename Word>
 __device__ void raise_to(Word* maximum, Word candidate) {

@@ -1,5 +1,5 @@
 // cuFFT is at its fastest on contiguous lines, so the layers are transposed between their two
-// passes. The first pass then takes only occupied rows, and the second only wanted columns.
+// passes. One pass then takes only occupied rows, and the other only the image's columns.
 
 #include "kernels/cuda/kernels.hpp"
 #include "kernels/cuda/warp.cuh"
@@ -10,68 +10,131 @@ namespace {
 constexpr int tile = 32;
 constexpr int tile_rows_at_once = block_size / tile;
 
-__global__ void __launch_bounds__(block_size) transpose(const __grid_constant__ StackLayers op) {
+// Writes every element of `lines` lines of `length`, of which there is a set for each blockIdx.z.
+// read(line, element) must be contiguous in `line`.
+template <typename Read>
+__device__ void transpose_into(Complex* to, int lines, int length, const Read& read) {
   __shared__ Complex cells[tile][tile + 1];
-  const GridLayout& layout = op.layout;
-  const int first_frequency = blockIdx.x * tile;
-  const int first_y = blockIdx.y * tile;
-  const Complex* from = op.grid + blockIdx.z * layout.layer_cells();
-  Complex* to = op.transposed + static_cast<std::size_t>(blockIdx.z) * op.height * layout.row.size;
-
-  const int y = first_y + threadIdx.x;
+  const int first_element = blockIdx.x * tile;
+  const int first_line = blockIdx.y * tile;
 #pragma unroll
   for (int pass = 0; pass < tile; pass += tile_rows_at_once) {
     const int i = pass + threadIdx.y;
-    const int frequency = lesser(first_frequency + i, layout.row.size - 1);
-    const std::size_t row = layout.stored_row(frequency - layout.row.first_frequency);
-    const bool stored = row < layout.stored_rows && y < op.height;
-    cells[i][threadIdx.x] =
-        stored ? from[row * layout.column.size + op.row_element(y)] : Complex{0, 0};
+    cells[i][threadIdx.x] = read(lesser<int>(first_line + threadIdx.x, lines - 1),
+                                 lesser(first_element + i, length - 1));
   }
   __syncthreads();
-  const int frequency = first_frequency + threadIdx.x;
+  const int element = first_element + threadIdx.x;
 #pragma unroll
   for (int pass = 0; pass < tile; pass += tile_rows_at_once) {
     const int i = pass + threadIdx.y;
-    if (first_y + i < op.height && frequency < layout.row.size) {
-      to[static_cast<std::size_t>(first_y + i) * layout.row.size + frequency] =
-          cells[threadIdx.x][i];
-    }
+    const std::size_t line = static_cast<std::size_t>(blockIdx.z) * lines + first_line + i;
+    if (first_line + i < lines && element < length)
+      to[line * length + element] = cells[threadIdx.x][i];
   }
 }
 
-__global__ void __launch_bounds__(block_size) add_layers(const __grid_constant__ StackLayers op) {
-  const int x = blockIdx.x * block_size + threadIdx.x;
-  const int y = blockIdx.y;
-  const std::size_t frame = blockIdx.z;
-  if (x >= op.width) return;
-  const std::size_t line = op.layout.row.size;
-  const std::size_t layer_stride = line * op.height;
-  const Complex* terms = op.transposed + frame * op.layout.layer_count * layer_stride + y * line +
-                         op.column_element(x);
+__global__ void __launch_bounds__(block_size)
+    grid_to_lines(const __grid_constant__ StackLayers op) {
+  const GridLayout& layout = op.layout;
+  const Complex* layer = op.grid + blockIdx.z * layout.layer_cells();
+  transpose_into(op.transposed, op.height, layout.row.size, [&](int y, int frequency) {
+    const std::size_t row = layout.stored_row(frequency - layout.row.first_frequency);
+    return row < layout.stored_rows ? layer[row * layout.column.size + op.row_element(y)]
+                                    : Complex{0, 0};
+  });
+}
 
-  const Screen screen = screen_at(op, x, y);
+__global__ void __launch_bounds__(block_size)
+    lines_to_grid(const __grid_constant__ StackLayers op) {
+  const GridLayout& layout = op.layout;
+  const Complex* layer =
+      op.transposed + static_cast<std::size_t>(blockIdx.z) * op.height * layout.row.size;
+  transpose_into(op.grid, layout.stored_rows, layout.column.size, [&](int row, int element) {
+    const std::size_t y = wrap(element + op.height / 2, layout.column.size);
+    return y < op.height ? layer[y * layout.row.size + layout.row_frequency(row)] : Complex{0, 0};
+  });
+}
+
+// Line blockIdx.y of the first layer of frame blockIdx.z.
+__device__ Complex* own_line(const StackLayers& op) {
+  const std::size_t line =
+      static_cast<std::size_t>(blockIdx.z) * op.layout.layer_count * op.height + blockIdx.y;
+  return op.transposed + line * op.layout.row.size;
+}
+
+__device__ std::size_t layer_stride(const StackLayers& op) {
+  return static_cast<std::size_t>(op.layout.row.size) * op.height;
+}
+
+__global__ void __launch_bounds__(block_size) add_layers(const __grid_constant__ StackLayers op) {
+  const int x = thread_index();
+  if (x >= op.width) return;
+  const Complex* terms = own_line(op) + op.column_element(x);
+  const Screen screen = screen_at(op, x, blockIdx.y);
   Complex sum{0, 0};
 #pragma unroll 4
   for (int layer = op.layout.layer_count - 1; layer >= 0; --layer) {
-    sum = sum * screen.step + terms[layer * layer_stride];
+    sum = sum * screen.step + terms[layer * layer_stride(op)];
   }
-  float& pixel = op.images[(frame * op.height + y) * op.width + x];
+  float& pixel =
+      op.images[(static_cast<std::size_t>(blockIdx.z) * op.height + blockIdx.y) * op.width + x];
   pixel = (op.accumulate ? pixel : 0) + (screen.first * sum).re;
+}
+
+__global__ void __launch_bounds__(block_size)
+    fill_layers(const __grid_constant__ UnstackLayers op) {
+  const StackLayers& twin = op.twin;
+  const int element = thread_index();
+  if (element >= twin.layout.row.size) return;
+  const int x = wrap(element + twin.width / 2, twin.layout.row.size);
+  Screen screen{};
+  Complex term{0, 0};
+  // Most of a model is empty.
+  if (const float flux = x < twin.width ? op.corrected(blockIdx.z, x, blockIdx.y) : 0; flux != 0) {
+    screen = screen_at(twin, x, blockIdx.y);
+    term = screen.first * flux;
+  }
+  for (int layer = 0; layer < twin.layout.layer_count; ++layer, term = term * screen.step) {
+    own_line(twin)[layer * layer_stride(twin) + element] = term;
+  }
+}
+
+unsigned layers_of(const StackLayers& op) { return op.frame_count * op.layout.layer_count; }
+
+void transform_rows(const StackLayers& op, Stream& stream) {
+  stream.transform_lines(op.grid, op.layout.column.size,
+                         std::size_t{layers_of(op)} * op.layout.stored_rows);
+}
+
+void transform_columns(const StackLayers& op, Stream& stream) {
+  stream.transform_lines(op.transposed, op.layout.row.size, std::size_t{layers_of(op)} * op.height);
+}
+
+void transpose(void (*kernel)(StackLayers), int lines, int length, const StackLayers& op,
+               Stream& stream) {
+  stream.launch(kernel, dim3(blocks_for(length, tile), blocks_for(lines, tile), layers_of(op)),
+                dim3(tile, tile_rows_at_once), op);
 }
 
 }  // namespace
 
 void run(const StackLayers& op, Stream& stream) {
-  const GridLayout& layout = op.layout;
-  const std::size_t layers = static_cast<std::size_t>(op.frame_count) * layout.layer_count;
-  stream.transform_lines(op.grid, layout.column.size, layers * layout.stored_rows);
-  stream.launch(transpose,
-                dim3(blocks_for(layout.row.size, tile), blocks_for(op.height, tile), layers),
-                dim3(tile, tile_rows_at_once), op);
-  stream.transform_lines(op.transposed, layout.row.size, layers * op.height);
+  transform_rows(op, stream);
+  transpose(grid_to_lines, op.height, op.layout.row.size, op, stream);
+  transform_columns(op, stream);
   stream.launch(add_layers, dim3(blocks_for(op.width, block_size), op.height, op.frame_count),
                 block_size, op);
+}
+
+void run(const UnstackLayers& op, Stream& stream) {
+  const StackLayers& twin = op.twin;
+  stream.launch(fill_layers,
+                dim3(blocks_for(twin.layout.row.size, block_size), twin.height, twin.frame_count),
+                block_size, op);
+  transform_columns(twin, stream);
+  transpose(lines_to_grid, twin.layout.stored_rows, twin.layout.column.size, twin, stream);
+  transform_rows(twin, stream);
 }
 
 }  // namespace uvflow::cuda

@@ -56,10 +56,11 @@ void Stream::clear(std::span<std::byte> bytes) {
 }
 
 void Stream::transform(const RealTransform& op) {
-  const cufftHandle plan = ready_plan({op.width, op.height, op.pitch, op.frame_count});
+  const cufftHandle plan = ready_plan({op.width, op.height, op.pitch, op.frame_count, op.forward});
   if (rehearsing_) return;
-  check(cufftExecC2R(plan, reinterpret_cast<cufftComplex*>(op.half_planes),
-                     reinterpret_cast<cufftReal*>(op.half_planes)),
+  auto* complex = reinterpret_cast<cufftComplex*>(op.half_planes);
+  auto* real = reinterpret_cast<cufftReal*>(op.half_planes);
+  check(op.forward ? cufftExecR2C(plan, real, complex) : cufftExecC2R(plan, complex, real),
         "transforming half planes");
 }
 
@@ -107,14 +108,14 @@ Stream::Plan Stream::make_plan(const PlanKey& key) {
                                  CUFFT_C2C, key.count, &plan.work_bytes);
   } else if (status == CUFFT_SUCCESS) {
     std::array sizes{key.height, key.width};
-    std::array complex_shape{key.height, key.pitch};
-    std::array real_shape{key.height, 2 * key.pitch};
-    const long long distance = key.height * key.pitch;
+    std::array from{key.height, key.pitch};
+    std::array to{key.height, 2 * key.pitch};
+    if (key.forward) std::swap(from, to);
     // A transform of one row has a lower rank.
     const int skipped = key.height == 1 ? 1 : 0;
-    status = cufftMakePlanMany64(plan.handle, 2 - skipped, &sizes.at(skipped),
-                                 &complex_shape.at(skipped), 1, distance, &real_shape.at(skipped),
-                                 1, 2 * distance, CUFFT_C2R, key.count, &plan.work_bytes);
+    status = cufftMakePlanMany64(plan.handle, 2 - skipped, &sizes.at(skipped), &from.at(skipped), 1,
+                                 from[0] * from[1], &to.at(skipped), 1, to[0] * to[1],
+                                 key.forward ? CUFFT_R2C : CUFFT_C2R, key.count, &plan.work_bytes);
   }
   if (status == CUFFT_SUCCESS) status = cufftSetStream(plan.handle, handle_);
   if (status != CUFFT_SUCCESS) cufftDestroy(plan.handle);

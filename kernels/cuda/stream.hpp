@@ -49,6 +49,7 @@ class Stream {
  private:
   struct PlanKey {
     long long width, height, pitch, count;  // a height of zero means complex lines
+    bool forward = false;
     auto operator<=>(const PlanKey&) const = default;
   };
   struct Plan {

@@ -13,6 +13,7 @@ inline unsigned blocks_for(std::size_t count, std::size_t per_block) {
 }
 
 // For one-dimensional blocks.
+__device__ inline std::uint32_t thread_index() { return blockIdx.x * block_size + threadIdx.x; }
 __device__ inline int lane_index() { return threadIdx.x % warp_size; }
 
 // A bit for each lane whose key differs from that of the lane before it.

@@ -133,6 +133,15 @@ TEST_P(Planes, ReadAFrameLargerThanOneBufferInPieces) {
   EXPECT_LT(planes.fill(8).worst_error(image(imager, planes.input()), 8), tolerance);
 }
 
+TEST_P(Planes, MatchTheDirectSumWhenTallEnoughToBeSplit) {
+  Imager imager = make_imager();
+  for (const int height : {1028, 1031}) {
+    RandomPlanes planes{
+        .u = {9, 2, 9}, .v = {height, 77, -9}, .frame_count = 2, .correlations = {1}};
+    EXPECT_LT(planes.fill(12).worst_error(image(imager, planes.input()), 60), tolerance);
+  }
+}
+
 TEST_P(Planes, GiveTheSamePixelsHoweverTheyAreScheduled) {
   RandomPlanes planes{.u = {48, 3, 9},
                       .v = {35, 9, 9},

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "io/cube/beam_fit.hpp"
+#include "pipeline/beam_fit.hpp"
 
 namespace uvflow::test {
 

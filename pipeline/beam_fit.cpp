@@ -1,4 +1,4 @@
-#include "io/cube/beam_fit.hpp"
+#include "pipeline/beam_fit.hpp"
 
 #include <algorithm>
 #include <array>

@@ -8,12 +8,6 @@
 
 namespace uvflow {
 
-struct Beam {
-  double major_deg = 0;  // full widths at half maximum
-  double minor_deg = 0;
-  double angle_deg = 0;  // of the major axis, east of north, from -90 to 90
-};
-
 // Fits one plane of that shape, whose peak is its centre pixel, and reads only the lobe above half
 // that peak. Empty for a blank plane, or a lobe with no end, such as a single baseline's fringe.
 std::optional<Beam> fit_beam(std::span<const float> psf, ByteOrder order, const CubeShape& shape);
