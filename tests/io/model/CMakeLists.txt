@@ -1,0 +1,1 @@
+uvflow_test(model_test SOURCES model_test.cpp LIBRARIES uvflow_model uvflow_test_fits)
