@@ -1,0 +1,3 @@
+uvflow_test(predicted_test
+  SOURCES predicted_test.cpp
+  LIBRARIES uvflow_predicted uvflow_test_uvfits)
