@@ -15,13 +15,26 @@ inline constexpr int max_support = 8;
 struct TapPolynomials {
   static constexpr int size = 8;
   int support = 1;
-  float coefficients[size][max_support] = {{1}};  // [power][tap], so that taps vectorise
+  alignas(16) float coefficients[size][max_support] = {{1}};  // [power][tap], so taps vectorise
 
   [[nodiscard]] UVFLOW_INLINE float tap(int j, float phase) const {
     float sum = coefficients[size - 1][j];
     UVFLOW_UNROLL
     for (int power = size - 2; power >= 0; --power) sum = sum * phase + coefficients[power][j];
     return sum;
+  }
+
+  // Taps j and support - 1 - j of a symmetric kernel, for the price of one.
+  UVFLOW_INLINE void tap_pair(int j, float phase, float& near, float& far) const {
+    float even = coefficients[size - 2][j];
+    float odd = coefficients[size - 1][j];
+    UVFLOW_UNROLL
+    for (int power = size - 4; power >= 0; power -= 2) {
+      even = even * (phase * phase) + coefficients[power][j];
+      odd = odd * (phase * phase) + coefficients[power + 1][j];
+    }
+    near = even + odd * phase;
+    far = even - odd * phase;
   }
 };
 
@@ -36,10 +49,11 @@ struct AxisScale {
   float offset = 0;
   int last_cell = 0;
   float period = 0;  // set if samples lie beyond the grid, which repeats
+  float inverse_period = 0;
 
   [[nodiscard]] UVFLOW_INLINE AxisPosition place(Split coordinate) const {
     const float near = floorf(fmaf(coordinate.high, cells_per_wavelength.high, offset));
-    const float skipped = period > 0 ? period * floorf(near / period) : 0;
+    const float skipped = period * floorf((near + 0.5F) * inverse_period);
     // Planning leaves room for every sample; the clamp keeps memory safe whatever they hold.
     const float cell = lesser(greater(0.0F, near - skipped), static_cast<float>(last_cell));
     return {static_cast<int>(cell),
@@ -111,8 +125,8 @@ struct GridLayout {
   // -1 for a sample that misses the window. Layers run fastest, to keep neighbours in the cache.
   [[nodiscard]] UVFLOW_INLINE int bin_of(int frame, const Footprint& at) const {
     const int layer = at.layer.cell + w_support - 1;
-    const bool inside = frame >= 0 && layer >= 0 && layer < layer_bins();
-    return inside ? tile_index(frame, at) * layer_bins() + layer : -1;
+    const int bin = tile_index(frame, at) * layer_bins() + layer;
+    return (frame | layer | (layer_bins() - 1 - layer)) >= 0 ? bin : -1;
   }
 
   [[nodiscard]] UVFLOW_INLINE int stored_row(int cell) const { return wrap(cell, row.size); }
@@ -136,13 +150,11 @@ struct SortSamples {
   }
 };
 
-UVFLOW_INLINE int bin_of(const SortSamples& op, const Sample& sample) {
-  bool used = op.samples.weights[0][sample.element] > 0;
-  for (int pol = 1; pol < op.samples.pol_count; ++pol) {
-    used = used || op.samples.weights[pol][sample.element] > 0;
-  }
-  const int bin = op.layout.bin_of(sample.frame, op.layout.place(sample));
-  return used ? bin : -1;
+UVFLOW_INLINE bool is_used(const SampleView& samples, const Sample& sample) {
+  bool used = samples.weights[0][sample.element] > 0;
+  for (int pol = 1; pol < samples.pol_count; ++pol)
+    used = used || samples.weights[pol][sample.element] > 0;
+  return used;
 }
 
 // Adds one product's sorted samples to its grid.

@@ -28,9 +28,10 @@ GridAxis make_axis(int size, double cells_per_wavelength, double low, double hig
   const double slack = 1e-6 * size;  // extents are measured in single precision
   const int first_frequency = static_cast<int>(std::floor(low - slack - support / 2.0)) + 1;
   const double offset = 1 - support / 2.0 - first_frequency;
+  const float period = repeats ? static_cast<float>(size) : 0;
   const int last_cell = repeats ? size - 1 : static_cast<int>(high + slack + offset);
-  return {{split(cells_per_wavelength), static_cast<float>(offset), last_cell,
-           repeats ? static_cast<float>(size) : 0},
+  return {{split(cells_per_wavelength), static_cast<float>(offset), last_cell, period,
+           repeats ? 1 / period : 0},
           size,
           first_frequency,
           last_cell / (patch_size + 1 - support) + 1};

@@ -27,7 +27,7 @@ OutputSlot::OutputSlot(Device& device)
       host_pixels(device, MemorySpace::pinned),
       device_summaries(device),
       host_summaries(device, MemorySpace::pinned),
-      downloaded(device.backend().make_event(EventUse::long_wait)) {}
+      downloaded(device.backend().make_event(EventUse::short_wait)) {}
 
 Outlet::Outlet(Device& device, int threads) : device_(device), writers_(threads) {}
 
@@ -140,6 +140,12 @@ void Outlet::wait_until_idle() {
   std::unique_lock lock(mutex_);
   if (busy_jobs_ == 0) return;
   const HostTimer timer = device_.time({Stage::wait_output});
+  // Waking a thread can take as long as a small job on a GPU, so a short wait is spent awake.
+  const Clock::time_point patience = Clock::now() + std::chrono::milliseconds(20);
+  lock.unlock();
+  while (!device_.info().shares_host_memory && busy_jobs_ > 0 && Clock::now() < patience)
+    std::this_thread::yield();
+  lock.lock();
   changed_.wait(lock, [&] { return busy_jobs_ == 0; });
 }
 

@@ -1,6 +1,7 @@
 // The way out: images are downloaded into pinned slots, and written while the device carries on.
 #pragma once
 
+#include <atomic>
 #include <condition_variable>
 
 #include "kernels/thread_pool.hpp"
@@ -70,7 +71,7 @@ class Outlet {
   std::condition_variable changed_;
   std::deque<OutputSlot> slots_;
   std::vector<OutputSlot*> free_slots_;
-  std::size_t busy_jobs_ = 0;
+  std::atomic<std::size_t> busy_jobs_ = 0;
   std::string device_failure_;
   ThreadPool writers_;
 };

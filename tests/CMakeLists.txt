@@ -17,7 +17,7 @@ uvflow_test(imaging_test
     pipeline/prediction_test.cpp pipeline/visibilities_test.cpp
   LIBRARIES uvflow_test_imaging)
 
-foreach(folder planes cube uvfits simulate report batch)
+foreach(folder planes cube uvfits simulate report batch combine model ms predicted)
   add_subdirectory(io/${folder})
 endforeach()
 

@@ -44,7 +44,7 @@ std::optional<double> janskys_in(std::string unit) {
 class Canvas {
  public:
   // A side that must grow is made even.
-  Canvas(SkyModel& model, const SkyImage& image, std::int64_t width, std::int64_t height)
+  Canvas(ModelFile& model, const SkyImage& image, std::int64_t width, std::int64_t height)
       : model_(model) {
     width = width > image.x.length ? round_up<std::int64_t>(width, 2) : image.x.length;
     height = height > image.y.length ? round_up<std::int64_t>(height, 2) : image.y.length;
@@ -69,11 +69,11 @@ class Canvas {
   }
 
  private:
-  SkyModel& model_;
+  ModelFile& model_;
   bool has_noted_horizon_ = false;
 };
 
-void draw_components(const uvfits::Table& table, const SkyImage& image, SkyModel& model) {
+void draw_components(const uvfits::Table& table, const SkyImage& image, ModelFile& model) {
   const std::vector<Component> components =
       read_components(table, image.x.pixel_rad, image.y.pixel_rad);
   std::int64_t width = 0, height = 0;
@@ -85,7 +85,7 @@ void draw_components(const uvfits::Table& table, const SkyImage& image, SkyModel
   for (const auto& [dx, dy, flux_jy] : components) canvas.add(0, dx, dy, flux_jy);
 }
 
-void draw_pixels(const SkyImage& image, double unit_jy, SkyModel& model) {
+void draw_pixels(const SkyImage& image, double unit_jy, ModelFile& model) {
   if (!image.x.has_whole_centre() || !image.y.has_whole_centre()) {
     throw Error(fmt::format("CRPIX puts the phase centre between pixels, at ({}, {})",
                             image.x.centre + 1, image.y.centre + 1));
@@ -103,15 +103,15 @@ void draw_pixels(const SkyImage& image, double unit_jy, SkyModel& model) {
   });
 }
 
-SkyModel empty_model_like(const SkyImage& image) {
+ModelFile empty_model_like(const SkyImage& image) {
   if (!image.observation.phase_centre) {
     throw Error("the model has no RA---SIN and DEC--SIN axes, so its place on the sky is unknown");
   }
-  SkyModel model{.pixel_x_rad = image.x.pixel_rad,
-                 .pixel_y_rad = image.y.pixel_rad,
-                 .observation = image.observation,
-                 .pols = image.pols.empty() ? std::vector{Pol::I} : image.pols,
-                 .channels_hz = image.channels_hz};
+  ModelFile model{.pixel_x_rad = image.x.pixel_rad,
+                  .pixel_y_rad = image.y.pixel_rad,
+                  .observation = image.observation,
+                  .pols = image.pols.empty() ? std::vector{Pol::I} : image.pols,
+                  .channels_hz = image.channels_hz};
   for (const Pol pol : model.pols) {
     if (formable_polarisations({&pol, 1}).empty()) {
       throw Error(fmt::format("a real image cannot model the cross hand {}: give Stokes parameters",
@@ -123,10 +123,10 @@ SkyModel empty_model_like(const SkyImage& image) {
 
 }  // namespace
 
-SkyModel read_model(const std::filesystem::path& path) {
+ModelFile read_model(const std::filesystem::path& path) {
   FitsReader fits(open_input(path));
   const SkyImage image(fits);
-  SkyModel model = empty_model_like(image);
+  ModelFile model = empty_model_like(image);
   const std::optional<double> unit_jy = janskys_in(image.unit);
   const std::vector<uvfits::Extension> tables = uvfits::Extensions(fits).named("AIPS CC");
   if (!tables.empty() && image.plane_count() == 1) {
@@ -144,7 +144,7 @@ SkyModel read_model(const std::filesystem::path& path) {
   return model;
 }
 
-void require_model_of(const Observation& field, const SkyModel& model) {
+void require_model_of(const Observation& field, const ModelFile& model) {
   require_aligned("the model", model.observation, field,
                   0.01 * std::min(model.pixel_x_rad, model.pixel_y_rad));
 }

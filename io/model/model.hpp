@@ -12,7 +12,7 @@ namespace uvflow {
 
 // Pixel (x, y) lies at l = -(x - width / 2) × pixel_x_rad and m = (y - height / 2) × pixel_y_rad,
 // with the halves rounded down.
-struct SkyModel {
+struct ModelFile {
   int width = 0;
   int height = 0;
   double pixel_x_rad = 0;
@@ -25,10 +25,10 @@ struct SkyModel {
 };
 
 // Throws Error for anything but point sources of known flux on a grid round the phase centre.
-SkyModel read_model(const std::filesystem::path& path);
+ModelFile read_model(const std::filesystem::path& path);
 
 // Throws Error unless the model's centre is within a hundredth of a pixel of the field's phase
 // centre, and in its frame. Imagers label ICRS and J2000 alike, so those count as one.
-void require_model_of(const Observation& field, const SkyModel& model);
+void require_model_of(const Observation& field, const ModelFile& model);
 
 }  // namespace uvflow

@@ -141,9 +141,9 @@ class CudaBackend final : public Backend {
     multiprocessors_ = properties.multiProcessorCount;
     info_ = {.name = fmt::format("{} (cuda:{})", properties.name, device),
              .memory_bytes = free_bytes / 10 * 9,
-             .half_plane_alignment = getenv("UV_ALIGN") ? atoi(getenv("UV_ALIGN")) : 1,
+
              .transposes_layers = true,
-             .longest_column = getenv("UV_COL") ? atoi(getenv("UV_COL")) : 1024,
+             .longest_column = 1024,
              .clean_candidates = clean_candidates,
              .costs = {.sample = 0.03,
                        .tap = 0,

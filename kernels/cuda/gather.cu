@@ -13,6 +13,11 @@ __device__ float* partial_sums(StagedSample<layers>& sample) {
 template <int layers>
 class ReadPatch {
  public:
+  __device__ void take(StagedSample<layers>* staged, int first, int end) const {
+#pragma unroll 2
+    for (int i = first; i < end; ++i) take(staged[i]);
+  }
+
   __device__ void take(StagedSample<layers>& sample) const {
     const LaneTaps taps(sample);
     Complex sum{0, 0};
@@ -35,13 +40,14 @@ class ReadPatch {
 
   __device__ void move_to(const Spread& op, const PatchPlace& next) {
     const int end = next.first_layer + layers;
+    const int arriving = place_.layers_changed_by(next, layers);
+    if (arriving == 0) return;
+    const LaneCells grid(op, next);
 #pragma unroll 1
-    for (int layer = end - place_.layers_changed_by(next, layers); layer < end; ++layer) {
-      cells_.roll([](int /*row*/, int /*column*/, Complex /*value*/) {},
-                  [&](int row, int column) {
-                    const Complex* cell = next.cell(op, layer, row, column);
-                    return cell != nullptr ? *cell : Complex{0, 0};
-                  });
+    for (int layer = end - arriving; layer < end; ++layer) {
+      cells_.roll([&](int row, int column) {
+        return grid.has(layer) ? *grid.at(layer, row, column) : Complex{0, 0};
+      });
     }
     place_ = next;
   }

@@ -15,6 +15,11 @@ inline constexpr int lane_rows = 4;
 inline constexpr int lane_columns = 2;
 inline constexpr int half_patch = patch_size / lane_columns;
 
+// This lane's rows are 4 × its row group and the next three. This is also how a tensor core's
+// results are spread over a warp.
+__device__ inline int row_group() { return lane_index() % (patch_size / lane_rows); }
+__device__ inline int column_pair() { return lane_index() / (patch_size / lane_rows); }
+
 // One sample, as every lane reads it. Taps are zero outside its footprint.
 template <int layers>
 struct alignas(16) StagedSample {
@@ -31,13 +36,20 @@ struct alignas(16) StagedSample {
         at.column.cell - layout.tile_of(at.column.cell) * layout.tile_size;
 #pragma unroll
     for (int i = 0; i < 2 * patch_size / 4; ++i) reinterpret_cast<float4*>(this)[i] = {};
+    const int last = op.row_kernel.support - 1;
+    const auto column = [&](unsigned index) -> float& {
+      return columns[index % half_patch][index / half_patch];
+    };
 #pragma unroll
-    for (int tap = 0; tap < max_support; ++tap) {
-      if (tap >= op.row_kernel.support) break;
-      const unsigned column = first_column + tap;
-      rows[first_row + tap] = op.row_kernel.tap(tap, at.row.phase);
-      columns[column % half_patch][column / half_patch] =
-          op.column_kernel.tap(tap, at.column.phase);
+    for (int tap = 0; tap < max_support / 2; ++tap) {
+      float near_row, far_row, near_column, far_column;
+      op.row_kernel.tap_pair(tap, at.row.phase, near_row, far_row);
+      op.column_kernel.tap_pair(tap, at.column.phase, near_column, far_column);
+      if (2 * tap > last) continue;
+      rows[first_row + tap] = near_row;
+      rows[first_row + last - tap] = far_row;
+      column(first_column + tap) = near_column;
+      column(first_column + last - tap) = far_column;
     }
 #pragma unroll
     for (int layer = 0; layer < layers; ++layer) {
@@ -50,9 +62,8 @@ struct alignas(16) StagedSample {
 struct LaneTaps {
   template <int layers>
   __device__ explicit LaneTaps(const StagedSample<layers>& sample) {
-    const float4 row = reinterpret_cast<const float4*>(sample.rows)[lane_index() / half_patch];
-    const float2 column =
-        reinterpret_cast<const float2*>(sample.columns)[lane_index() % half_patch];
+    const float4 row = reinterpret_cast<const float4*>(sample.rows)[row_group()];
+    const float2 column = reinterpret_cast<const float2*>(sample.columns)[column_pair()];
     rows[0] = row.x, rows[1] = row.y, rows[2] = row.z, rows[3] = row.w;
     columns[0] = column.x, columns[1] = column.y;
   }
@@ -88,28 +99,46 @@ struct PatchPlace {
         next.frame == frame && next.first_row == first_row && next.first_column == first_column;
     return same_tile ? lesser(next.first_layer - first_layer, layers) : layers;
   }
+};
 
-  // One of this lane's cells, or null for a layer outside the window.
-  [[nodiscard]] __device__ Complex* cell(const Spread& op, int layer, int row, int column) const {
-    const GridLayout& layout = op.layout;
-    if (layer < 0 || layer >= layout.layer_count) return nullptr;
-    const std::size_t stored_row =
-        layout.stored_row(first_row + lane_index() / half_patch * lane_rows + row);
-    return op.layer(frame, layer) + stored_row * layout.column.size +
-           layout.stored_column(first_column + lane_index() % half_patch + column * half_patch);
+// Where this lane's cells lie, in any layer of a patch.
+class LaneCells {
+ public:
+  __device__ LaneCells(const Spread& op, const PatchPlace& place) : op_(op), frame_(place.frame) {
+#pragma unroll
+    for (int i = 0; i < lane_rows; ++i) {
+      rows_[i] = op.layout.stored_row(place.first_row + row_group() * lane_rows + i);
+    }
+#pragma unroll
+    for (int i = 0; i < lane_columns; ++i) {
+      columns_[i] = op.layout.stored_column(place.first_column + column_pair() + i * half_patch);
+    }
   }
+
+  [[nodiscard]] __device__ bool has(int layer) const {
+    return layer >= 0 && layer < op_.layout.layer_count;
+  }
+  [[nodiscard]] __device__ Complex* at(int layer, int row, int column) const {
+    return op_.layer(frame_, layer) +
+           (static_cast<std::size_t>(rows_[row]) * static_cast<unsigned>(op_.layout.column.size) +
+            columns_[column]);
+  }
+
+ private:
+  const Spread& op_;
+  int frame_;
+  unsigned rows_[lane_rows], columns_[lane_columns];
 };
 
 template <int layers>
 struct PatchCells {
-  // Drops the first layer, and takes `last(row, column)` as the last. `first` sees what is dropped.
-  template <typename First, typename Last>
-  __device__ void roll(const First& first, const Last& last) {
+  // Drops the first layer, and takes `last(row, column)` as the last.
+  template <typename Last>
+  __device__ void roll(const Last& last) {
 #pragma unroll
     for (int i = 0; i < lane_rows * lane_columns; ++i) {
       const int row = i / lane_columns;
       const int column = i % lane_columns;
-      first(row, column, values[0][row][column]);
 #pragma unroll
       for (int layer = 1; layer < layers; ++layer) {
         values[layer - 1][row][column] = values[layer][row][column];
@@ -151,8 +180,8 @@ struct WarpRun {
       patch.move_to(op, place.of_lane(i));
       bin_starts &= bin_starts - 1;
       const int bin_end = bin_starts != 0 ? __ffs(bin_starts) - 1 : count;
-#pragma unroll(layers <= 2 ? 4 : 2)
-      for (; i < bin_end; ++i) patch.take(staged[i]);
+      patch.take(staged, i, bin_end);
+      i = bin_end;
     }
   }
 

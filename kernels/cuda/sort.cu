@@ -18,8 +18,9 @@ __global__ void __launch_bounds__(block_size) bin_samples(const __grid_constant_
 #pragma unroll
   for (int i = 0; i < samples_per_thread; ++i) {
     const std::uint32_t number = first + i * block_size;
-    const int bin = bin_of(op, op.samples.at(lesser(number, op.samples.size() - 1)));
-    bins[i] = number < op.samples.size() ? bin : -1;
+    const Sample sample = op.samples.at(lesser(number, op.samples.size() - 1));
+    const int bin = op.layout.bin_of(sample.frame, op.layout.place(sample));
+    bins[i] = is_used(op.samples, sample) && number < op.samples.size() ? bin : -1;
   }
   Run runs[samples_per_thread];
   std::uint32_t starts[samples_per_thread] = {};

@@ -1,4 +1,5 @@
 #include "kernels/cuda/patch.cuh"
+#include "kernels/cuda/tensor_sums.cuh"
 
 namespace uvflow::cuda {
 namespace {
@@ -24,6 +25,7 @@ struct BinRange {
 };
 
 __device__ void add_to_cell(Complex* cell, Complex value) {
+  if (value.re == 0 && value.im == 0) return;
 #if __CUDA_ARCH__ >= 900
   atomicAdd(reinterpret_cast<float2*>(cell), float2{value.re, value.im});
 #else
@@ -35,6 +37,14 @@ __device__ void add_to_cell(Complex* cell, Complex value) {
 template <int layers>
 class SumPatch {
  public:
+  __device__ void take(const StagedSample<layers>* staged, int first, int end) {
+#if __CUDA_ARCH__ >= 800
+    if constexpr (layers == 1) return add_on_tensor_cores(staged, first, end, sums_.values[0]);
+#endif
+#pragma unroll 2
+    for (int i = first; i < end; ++i) take(staged[i]);
+  }
+
   __device__ void take(const StagedSample<layers>& sample) {
     const LaneTaps taps(sample);
 #pragma unroll
@@ -42,24 +52,13 @@ class SumPatch {
       const Complex value = sample.values[i / (lane_rows * lane_columns)];
       const float row = taps.rows[i / lane_columns % lane_rows];
       const float column = taps.columns[i % lane_columns];
-      // Whichever pair of factors is multiplied first is shared, so take the fewer products.
-      sum(i) = sum(i) + (layers == 1 ? value * column * row : value * (row * column));
+      sum(i) = sum(i) + value * (row * column);
     }
   }
 
   __device__ void move_to(const Spread& op, const PatchPlace& next) {
     const int leaving = place_.frame < 0 ? 0 : place_.layers_changed_by(next, layers);
-#pragma unroll 1
-    for (int layer = place_.first_layer; layer < place_.first_layer + leaving; ++layer) {
-      sums_.roll(
-          [&](int row, int column, Complex value) {
-            Complex* cell = place_.cell(op, layer, row, column);
-            if (cell != nullptr && (value.re != 0 || value.im != 0)) add_to_cell(cell, value);
-          },
-          [](int /*row*/, int /*column*/) {
-            return Complex{0, 0};
-          });
-    }
+    if (leaving > 0) retire(op, leaving);
     place_ = next;
   }
 
@@ -83,6 +82,20 @@ class SumPatch {
   }
 
  private:
+  __device__ void retire(const Spread& op, int count) {
+    const LaneCells grid(op, place_);
+#pragma unroll 1
+    for (int layer = place_.first_layer; layer < place_.first_layer + count; ++layer) {
+      if (grid.has(layer)) {
+#pragma unroll
+        for (int i = 0; i < lane_rows * lane_columns; ++i) {
+          add_to_cell(grid.at(layer, i / lane_columns, i % lane_columns), sum(i));
+        }
+      }
+      sums_.roll([](int /*row*/, int /*column*/) { return Complex{0, 0}; });
+    }
+  }
+
   __device__ Complex& sum(int i) {
     return sums_
         .values[i / (lane_rows * lane_columns)][i / lane_columns % lane_rows][i % lane_columns];

@@ -56,7 +56,7 @@ class Model : public SkyFile {
   }
 
   float flux_at(int west, int north, std::size_t plane = 0) {
-    const SkyModel model = read_model(saved());
+    const ModelFile model = read_model(saved());
     return model.pixels_jy.at((plane * model.height + model.height / 2 + north) * model.width +
                               model.width / 2 + west);
   }
@@ -67,7 +67,7 @@ class Model : public SkyFile {
 };
 
 TEST_F(Model, KeepsAnImageThatIsInOrder) {
-  const SkyModel model = read_model(saved());
+  const ModelFile model = read_model(saved());
   EXPECT_EQ(model.pixels_jy, std::vector<float>(image.values.begin(), image.values.end()));
   EXPECT_DOUBLE_EQ(model.pixel_x_rad, pixel_rad);
   EXPECT_EQ(model.pols, std::vector{Pol::I});
@@ -95,7 +95,7 @@ TEST_F(Model, OrdersPlanesByRisingFrequency) {
   image.add_axis("FREQ", 3, 1.2e9, 1, -1e8).add_axis("STOKES", 2, 1, 1, 3);
   image.values.assign(image.size(), 0);
   image.values[3 * 48 + 3 * 8 + 4] = 5;  // V, at 1.2 GHz
-  const SkyModel model = read_model(saved());
+  const ModelFile model = read_model(saved());
   EXPECT_EQ(model.pols, (std::vector{Pol::I, Pol::V}));
   EXPECT_EQ(model.channels_hz.at(0).centre, 1e9);
   EXPECT_EQ(flux_at(0, 0, 2 * 2 + 1), 5);
@@ -157,7 +157,7 @@ TEST_F(Model, RefusesComponentsThatPixelsCannotHold) {
 }
 
 TEST_F(Model, MustLieOnItsField) {
-  const SkyModel model = read_model(saved());
+  const ModelFile model = read_model(saved());
   EXPECT_NO_THROW(require_model_of({SkyPosition{-210, 30.000001}, "ICRS"}, model));
   EXPECT_TRUE(fails_with("differ by 0.36 arcsec", [&] {
     require_model_of({SkyPosition{150, 30.0001}}, model);
