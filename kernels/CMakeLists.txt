@@ -1,5 +1,5 @@
 uvflow_library(uvflow_kernels
-  SOURCES absent_backends.cpp host_memory.cpp thread_pool.cpp
+  SOURCES absent_backends.cpp cuda/gpu_list.cpp host_memory.cpp thread_pool.cpp
   PUBLIC Threads::Threads fmt::fmt)
 
 if(UVFLOW_CPU)
