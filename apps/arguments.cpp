@@ -80,6 +80,8 @@ void add_output_options(Options options, ImageCommand& command) {
                [&] { batch.writes_previews = true; });
   options.flag("--overwrite", "Replace outputs and reports that exist",
                [&] { batch.existing = Existing::overwrite; });
+  options.flag("--resume", "Skip what is done, and redo what is partial or stale",
+               [&] { batch.resumes = true; });
   options.repeatable("--report", "FILE", "Save the timings as .json or .html; repeatable",
                      command.reports);
   options.plain("--trace", "FILE", "Save the timeline for Perfetto", command.trace);
@@ -115,14 +117,15 @@ void add_selection_options(Options options, BatchSettings& batch) {
                 [&](const std::string& text) { parse_uv_range(text, image); });
 }
 
-void add_pipeline_options(Options options, PipelineSettings& pipeline) {
-  options.value("--device", "DEVICE", "auto (default), cpu, cuda or cuda:N",
-                [&](const std::string& text) { pipeline.device = parse_device(text); });
+void add_pipeline_options(Options options, DeviceList& devices, PipelineSettings& pipeline) {
+  options.value("--device", "DEVICE", "auto (default), cpu, cuda:N, cuda:0,1 or cuda:all",
+                [&](const std::string& text) { devices = parse_devices(text); });
   options.count("--streams", "Streams for computing; 1 isolates the kernels' times",
                 pipeline.streams, 32);
   options.count("--buffers", "Input buffers; 1, with --streams 1, is a serial run",
                 pipeline.buffers, 64);
-  options.count("--threads", "Threads (default: one a core)", pipeline.threads, 1024);
+  options.count("--threads", "Threads for each device (default: share the cores)", pipeline.threads,
+                1024);
   options.value("--memory", "SIZE", "A cap on the device's memory, as 4GiB",
                 [&](const std::string& text) { pipeline.memory_bytes = parse_bytes(text); });
 }
@@ -133,13 +136,14 @@ CLI::App* add_image(CLI::App& app, ImageCommand& command) {
   add_output_options({image, "Output"}, command);
   add_gridding_options({image, "Imaging visibilities"}, command.batch.image);
   add_selection_options({image, "Selecting visibilities"}, command.batch);
-  add_pipeline_options({image, "Running"}, command.pipeline);
+  add_pipeline_options({image, "Running"}, command.devices, command.pipeline);
   image.footer(
       "Each input gives DIR/<stem>-dirty.fits. For example:\n"
       "  uvflow image obs.uvfits -o out --preview\n"
       "  uvflow image obs.uvfits -o out --size 2048 --scale 1.5asec --weight briggs:0 --psf\n"
       "  uvflow image planes/ -o out --report run.html\n\n"
-      "Exit status: 0 done; 1 some input failed; 2 refused, nothing done; 3 device unusable.");
+      "Exit status: 0 done; 1 some input failed; 2 refused, nothing done; 3 device unusable;\n"
+      "130 or 143 stopped by SIGINT or SIGTERM.");
   return &image;
 }
 

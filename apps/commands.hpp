@@ -3,6 +3,7 @@
 
 #include <variant>
 
+#include "apps/devices.hpp"
 #include "io/batch/batch.hpp"
 #include "io/simulate/array.hpp"
 
@@ -13,11 +14,13 @@ enum ExitStatus : int {
   exit_some_failed = 1,
   exit_refused = 2,  // nothing was done: the command was wrong, or would have lost data
   exit_device_unusable = 3,
+  exit_signalled = 128,  // plus the signal's number
 };
 
 struct ImageCommand {
   std::vector<std::string> inputs;
   BatchSettings batch;
+  DeviceList devices;
   PipelineSettings pipeline;
   std::vector<std::string> reports;
   std::string trace;
@@ -57,5 +60,8 @@ Request parse_arguments(int argc, const char* const* argv);
 
 // "uvflow: NAME: CAUSE", safe for a terminal.
 std::string complaint(std::string_view name, std::string_view cause);
+
+// Runs a command and returns its status. If it throws, complains and returns the status for that.
+int status_of(const std::function<int()>& command);
 
 }  // namespace uvflow

@@ -139,13 +139,25 @@ Weighting parse_weighting(std::string_view text) {
   return reader.finish(Weighting{Weighting::Scheme::briggs, robustness});
 }
 
-DeviceChoice parse_device(std::string_view text) {
-  Reader reader(text, "auto, cpu, cuda or cuda:N");
-  if (reader.take({"auto"})) return reader.finish(DeviceChoice{});
-  if (reader.take({"cpu"})) return reader.finish(DeviceChoice{DeviceChoice::Kind::cpu});
+DeviceList parse_devices(std::string_view text) {
+  Reader reader(text, "auto, cpu, cuda, cuda:N, a list such as cuda:0,1 or cuda:all");
+  if (reader.take({"auto"})) return reader.finish(DeviceList{});
+  if (reader.take({"cpu"})) {
+    DeviceList list{DeviceChoice::Kind::cpu, {0}};
+    while (reader.take({",cpu"})) list.indices.push_back(0);
+    return reader.finish(list);
+  }
   if (!reader.take({"cuda", "gpu"})) reader.fail();
-  const int index = reader.take({":"}) ? reader.number<int>() : 0;
-  return reader.finish(DeviceChoice{DeviceChoice::Kind::cuda, index}, index >= 0);
+  DeviceList list{DeviceChoice::Kind::cuda};
+  if (!reader.take({":"})) return reader.finish(list);
+  list.is_all = reader.take({"all"});
+  if (list.is_all) return reader.finish(list);
+  do {
+    reader.take({"cuda:", "gpu:"});
+    list.indices.push_back(reader.number<int>());
+    if (list.indices.back() < 0) reader.fail();
+  } while (reader.take({","}));
+  return reader.finish(list);
 }
 
 std::vector<IndexRange> parse_index_ranges(std::string_view text) {

@@ -4,14 +4,14 @@
 #include <string_view>
 #include <utility>
 
-#include "pipeline/settings.hpp"
+#include "apps/devices.hpp"
 
 namespace uvflow {
 
 double parse_angle_rad(std::string_view text);                        // 1.5asec
 std::pair<int, int> parse_size(std::string_view text);                // 2048 or 2048x1024
 Weighting parse_weighting(std::string_view text);                     // briggs:0.5
-DeviceChoice parse_device(std::string_view text);                     // cuda:1
+DeviceList parse_devices(std::string_view text);                      // cuda:0,1
 std::vector<IndexRange> parse_index_ranges(std::string_view text);    // 0-63,100
 int parse_plane_count(std::string_view text);                         // 8 or all
 std::size_t parse_bytes(std::string_view text);                       // 4GiB

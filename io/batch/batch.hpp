@@ -15,17 +15,28 @@ struct BatchSettings {
   Existing existing = Existing::keep;
   bool writes_previews = false;
   std::size_t kept_previews = 0;  // for the report
+  // Skips jobs whose outputs are whole and up to date, replaces uvflow's own that are not, and
+  // removes what killed runs left.
+  bool resumes = false;
+  std::vector<std::filesystem::path> reserved;  // such as reports, whose names no output may take
 };
 
-// Both may be called from any thread, and must not throw.
+// All may be called from any thread, and must not throw.
 struct BatchObserver {
   std::function<void(const InputOutcome&)> on_outcome = [](const InputOutcome& /*outcome*/) {};
   std::function<void(double)> on_progress = [](double /*inputs_done*/) {};
+  // Asked often. Once it is true, jobs under way are dropped and no more are started.
+  std::function<bool()> should_stop = [] { return false; };
 };
 
 // An input that fails has its error in the report, and the rest are still imaged. Throws Error only
-// if the folder cannot be made.
+// if the folder cannot be made or written to.
 RunReport image_batch(Imager& imager, std::span<const BatchInput> inputs,
+                      const BatchSettings& settings, const BatchObserver& observer = {});
+
+// The same on one or more devices, each of which takes an input when it is free. Where they
+// outnumber the inputs they share each cube's planes. A device that fails takes no more.
+RunReport image_batch(std::span<Imager> imagers, std::span<const BatchInput> inputs,
                       const BatchSettings& settings, const BatchObserver& observer = {});
 
 }  // namespace uvflow

@@ -23,8 +23,10 @@ FileHead::FileHead(const std::filesystem::path& path) {
   const std::unique_ptr<gzFile_s, decltype(&gzclose)> stream(gzopen(path.c_str(), "rbe"), gzclose);
   if (!stream) return;
   bytes_.resize(head_bytes);
-  bytes_.resize(std::max(gzread(stream.get(), bytes_.data(), head_bytes), 0));
+  const int count = gzread(stream.get(), bytes_.data(), head_bytes);
+  bytes_.resize(std::max(count, 0));
   damaged_gzip_ = bytes_.empty() && gzdirect(stream.get()) == 0;
+  is_blank_ = count >= 0 && !damaged_gzip_ && bytes_.find_first_not_of('\0') == std::string::npos;
 }
 
 bool FileHead::may_be_fits() const { return damaged_gzip_ || bytes_.starts_with("SIMPLE  ="); }

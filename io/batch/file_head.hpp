@@ -14,6 +14,8 @@ class FileHead {
 
   // True too for gzip that is too damaged to tell.
   [[nodiscard]] bool may_be_fits() const;
+  // Empty or all zeros, as a machine that loses power can leave a file that it was writing.
+  [[nodiscard]] bool is_blank() const { return is_blank_; }
   [[nodiscard]] bool is_own_output() const;
   [[nodiscard]] bool is_wsclean_half() const;
   [[nodiscard]] bool is_wsclean_image() const;
@@ -25,6 +27,7 @@ class FileHead {
 
   std::string bytes_;
   bool damaged_gzip_ = false;
+  bool is_blank_ = false;
 };
 
 }  // namespace uvflow

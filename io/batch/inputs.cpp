@@ -121,6 +121,9 @@ class Lister {
       if (FileHead(real).is_wsclean_half()) return add_file(real);
     }
     if (!add_once(half, name.stem)) return;
+    if (const fs::path partner = name.partner().locate(); id_of(partner)) {
+      inputs_.back().companions = {partner};
+    }
     claim(half, name.stem, name.is_psf ? "psf" : cleaned ? "residual" : "dirty");
     if (const auto psf = with_psf_ ? find_psf_half(half) : std::nullopt) add_file(*psf);
   }

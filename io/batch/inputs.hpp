@@ -9,9 +9,16 @@
 namespace uvflow {
 
 struct BatchInput {
-  std::filesystem::path path;  // of a WSClean pair, the real half
-  std::string stem;            // what its outputs' names start with
-  std::string error;           // if not empty, why it cannot be imaged
+  std::filesystem::path path;                     // of a WSClean pair, the real half
+  std::string stem;                               // what its outputs' names start with
+  std::string error;                              // if not empty, why it cannot be imaged
+  std::vector<std::filesystem::path> companions;  // read along with it, as a pair's other half is
+
+  [[nodiscard]] std::vector<std::filesystem::path> paths() const {
+    std::vector<std::filesystem::path> all{path};
+    all.insert(all.end(), companions.begin(), companions.end());
+    return all;
+  }
 };
 
 // In the order given, with a folder's members sorted, and each input once. `with_psf` brings in the

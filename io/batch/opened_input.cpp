@@ -43,14 +43,29 @@ void keep_wanted(std::vector<OpenedField>& fields, std::span<const std::string> 
   }
 }
 
+void pass_through(const Checkpoint& checkpoint, std::vector<Records>& parts) {
+  for (Records& part : parts) {
+    part.read = [checkpoint, read = part.read](std::uint64_t offset, std::span<std::byte> bytes) {
+      checkpoint();
+      read(offset, bytes);
+    };
+  }
+}
+
 }  // namespace
 
 OpenedInput open_for_imaging(const std::filesystem::path& path,
-                             std::span<const std::string> wanted_fields, ThreadPool& pool) {
-  FitsReader fits(open_input(path));
-  const std::optional<VisibilityFile> file = read_visibilities(fits);
-  if (!file) return {.planes = read_planes(fits, path)};
+                             std::span<const std::string> wanted_fields, ThreadPool& pool,
+                             const Checkpoint& checkpoint) {
+  FitsReader fits(open_input(path, checkpoint));
+  std::optional<VisibilityFile> file = read_visibilities(fits);
+  if (!file) {
+    PlaneFile planes = read_planes(fits, path);
+    for (CorrelationPlanes& one : planes.input.correlations) pass_through(checkpoint, one.parts);
+    return {.planes = std::move(planes)};
+  }
 
+  pass_through(checkpoint, file->input.parts);
   OpenedInput opened{.notes = file->notes};
   for (VisibilityInput& input : split_by_field(file->input, pool)) {
     Observation observation = file->observation;

@@ -21,8 +21,10 @@ struct OpenedInput {
 };
 
 // Keeps the fields whose name, in any letter case, or whose id is among `wanted_fields`; or all, if
-// that is empty. Throws Error for an input that cannot be imaged.
-OpenedInput open_for_imaging(const std::filesystem::path& path,
-                             std::span<const std::string> wanted_fields, ThreadPool& pool);
+// that is empty. Throws Error for an input that cannot be imaged. `checkpoint` is called as the
+// input is opened, and before every later read of its data.
+OpenedInput open_for_imaging(
+    const std::filesystem::path& path, std::span<const std::string> wanted_fields, ThreadPool& pool,
+    const Checkpoint& checkpoint = [] {});
 
 }  // namespace uvflow

@@ -17,23 +17,40 @@ std::string safe_name(std::string_view source_name) {
   return name;
 }
 
-OutputNames::OutputNames(std::filesystem::path folder, std::span<const BatchInput> inputs)
-    : folder_(std::move(folder)) {
+std::set<FileId> ids_of(std::span<const BatchInput> inputs) {
+  std::set<FileId> ids;
   for (const BatchInput& input : inputs) {
-    if (const auto id = id_of(input.path)) inputs_.insert(*id);
+    for (const std::filesystem::path& path : input.paths()) {
+      if (const auto id = id_of(path)) ids.insert(*id);
+    }
+  }
+  return ids;
+}
+
+OutputNames::OutputNames(std::filesystem::path folder, std::span<const BatchInput> inputs,
+                         std::span<const std::filesystem::path> reserved)
+    : folder_(std::move(folder)), inputs_(ids_of(inputs)) {
+  for (const std::filesystem::path& path : reserved) {
+    std::error_code ignored;
+    if (equivalent(absolute(path).parent_path(), folder_, ignored)) {
+      reserved_.insert(path.filename());
+    }
   }
 }
 
 std::filesystem::path OutputNames::claim(std::string_view stem, std::string_view source_name,
-                                         std::string_view suffix) {
+                                         std::string_view suffix, Owner owner) {
   const std::string name = fmt::format("{}{}{}-{}", stem, source_name.empty() ? "" : "-",
                                        safe_name(source_name), suffix);
   std::filesystem::path path = folder_ / name;
   if (const auto id = id_of(path); id && inputs_.contains(*id)) {
     throw Error(fmt::format("{} is an input, and inputs are never replaced", path.string()));
   }
+  if (reserved_.contains(name)) {
+    throw Error(fmt::format("{} is named for a report of this run", path.string()));
+  }
   const std::lock_guard lock(mutex_);
-  if (!claimed_.insert(name).second) {
+  if (owners_.emplace(name, owner).first->second != owner) {
     throw Error(fmt::format("{} is already another output of this run", path.string()));
   }
   return path;

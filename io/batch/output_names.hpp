@@ -1,6 +1,7 @@
 #pragma once
 
 #include <filesystem>
+#include <map>
 #include <mutex>
 #include <set>
 #include <span>
@@ -15,21 +16,29 @@ namespace uvflow {
 // A source's name, reduced to letters, digits and "+-._", so that it cannot steer a path.
 std::string safe_name(std::string_view source_name);
 
+// Every file that the inputs read, under whatever name.
+std::set<FileId> ids_of(std::span<const BatchInput> inputs);
+
 // Hands out each output name of a run once. Safe from several threads.
 class OutputNames {
  public:
-  OutputNames(std::filesystem::path folder, std::span<const BatchInput> inputs);
+  OutputNames(std::filesystem::path folder, std::span<const BatchInput> inputs,
+              std::span<const std::filesystem::path> reserved = {});
 
-  // FOLDER/<stem>[-<safe source name>]-<suffix>. Throws Error if the name was claimed before, or
-  // is an input's.
+  // An input and a field of it.
+  using Owner = std::pair<std::size_t, std::size_t>;
+
+  // FOLDER/<stem>[-<safe source name>]-<suffix>. Throws Error if the name is another owner's, an
+  // input's or reserved.
   std::filesystem::path claim(std::string_view stem, std::string_view source_name,
-                              std::string_view suffix);
+                              std::string_view suffix, Owner owner);
 
  private:
   std::filesystem::path folder_;
   std::set<FileId> inputs_;
+  std::set<std::string> reserved_;
   std::mutex mutex_;
-  std::set<std::string> claimed_;
+  std::map<std::string, Owner> owners_;
 };
 
 }  // namespace uvflow

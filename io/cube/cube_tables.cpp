@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "io/fits/checksum.hpp"
 #include "io/fits/dates.hpp"
 #include "io/fits/header_builder.hpp"
 
@@ -19,6 +20,14 @@ TableColumn column(const char* name, const char* unit, std::size_t rows, OfRow o
 TableColumn index_column(const char* name, std::size_t rows, std::size_t stride,
                          std::size_t length) {
   return column<std::int32_t>(name, "", rows, [=](auto row) { return row / stride % length; });
+}
+
+std::vector<std::byte> sealed_table(const std::string& name, std::size_t rows,
+                                    std::span<const TableColumn> columns, HeaderBuilder cards) {
+  add_checksum_cards(cards);
+  std::vector<std::byte> table = binary_table_bytes(name, rows, columns, cards);
+  seal(table);
+  return table;
 }
 
 }  // namespace
@@ -41,7 +50,7 @@ std::vector<std::byte> planes_table(const CubeShape& shape, std::vector<double> 
     add("DURATION", "s", [&](auto row) { return jd[row / channels].width * seconds_per_day; });
   }
   columns.push_back({"WEIGHT", std::move(weight_sums)});
-  return binary_table_bytes("PLANES", rows, columns);
+  return sealed_table("PLANES", rows, columns, {});
 }
 
 std::vector<std::byte> beams_table(const CubeLayout& layout,
@@ -62,7 +71,7 @@ std::vector<std::byte> beams_table(const CubeLayout& layout,
   cards.add("EXTVER", 1);
   cards.add("NCHAN", channels);
   cards.add("NPOL", pols);
-  return binary_table_bytes("BEAMS", rows, columns, cards);
+  return sealed_table("BEAMS", rows, columns, cards);
 }
 
 }  // namespace uvflow

@@ -9,7 +9,19 @@
 namespace uvflow {
 namespace {
 
-constexpr std::size_t cards_added_last = 5;  // BMAJ, BMIN, BPA, CASAMBM and END
+constexpr std::size_t cards_added_last = 6;  // BMAJ, BMIN, BPA, CASAMBM, NEXTEND and END
+
+// Summing a piece brings it into the core's cache, where the write that follows finds it.
+constexpr std::size_t piece_bytes = std::size_t{512} << 10;
+
+void write_and_sum(const OutputFile& file, std::uint64_t offset, std::span<const std::byte> bytes,
+                   Checksum& checksum) {
+  for (std::size_t at = 0; at < bytes.size(); at += piece_bytes) {
+    const auto piece = bytes.subspan(at, std::min(piece_bytes, bytes.size() - at));
+    checksum.add(piece);
+    file.write(offset + at, piece);
+  }
+}
 
 Beam median_by_area(std::vector<Beam> beams) {
   const auto middle = beams.begin() + std::ssize(beams) / 2;
@@ -31,34 +43,45 @@ void FitsCubeSink::begin(const CubeShape& shape) {
   header_ = cube_header(shape, *layout_, output_.observation);
   if (output_.normalised) header_.add("BUNIT", "Jy/beam");
   for (const std::string& line : output_.history) header_.add_history(line);
-  header_bytes_ =
+  if (!output_.fingerprint.empty()) {
+    header_.add(fingerprint_key, output_.fingerprint, "of the input and the settings");
+  }
+  add_checksum_cards(header_);
+  tally_.header_bytes =
       round_up(header_.cards().size() + cards_added_last * fits_card_bytes, fits_block_bytes);
-  if (!layout_->evenly_spaced()) weight_sums_.assign(layout_->plane_count(), 0);
+  if (!layout_->evenly_spaced()) tally_.weight_sums.assign(layout_->plane_count(), 0);
   for (const Product product : shape.products) {
-    files_.try_emplace(product, output_.paths.at(product), output_.existing);
+    const std::filesystem::path& path = output_.paths.at(product);
+    if (output_.shared_files.empty()) {
+      files_.try_emplace(product, path, output_.existing);
+    } else {
+      files_.try_emplace(product, path, output_.existing, output_.shared_files.at(path));
+    }
     files_.at(product).reserve(data_end());
   }
 }
 
 void FitsCubeSink::write(const ImageBatch& batch) {
   write_pixels(batch);
-  planes_written_ += batch.frame_count;
-  if (!weight_sums_.empty()) keep_weight_sums(batch);
+  tally_.planes += batch.frame_count;
+  if (!tally_.weight_sums.empty()) keep_weight_sums(batch);
   const bool is_psf = batch.product == Product::psf || output_.dirty_is_psf;
   if (is_psf && shape_.pixel_x_rad > 0) fit_beams(batch);
 }
 
 void FitsCubeSink::finish() {
-  if (planes_written_ != layout_->plane_count() * files_.size()) {
+  if (tally_.planes != layout_->plane_count() * files_.size()) {
     throw Error("the cube was finished without all of its planes");
   }
   std::vector<std::byte> tables = describe_beams();
+  header_.add("NEXTEND", (tables.empty() ? 0 : 1) + (layout_->evenly_spaced() ? 0 : 1));
   if (!layout_->evenly_spaced()) {
-    const std::vector<std::byte> planes = planes_table(shape_, std::move(weight_sums_));
+    const std::vector<std::byte> planes = planes_table(shape_, std::move(tally_.weight_sums));
     tables.insert(tables.end(), planes.begin(), planes.end());
   }
-  const std::vector<std::byte> header = header_.bytes(header_bytes_);
   for (const auto& [product, file] : files_) {
+    std::vector<std::byte> header = header_.bytes(tally_.header_bytes);
+    seal(header, tally_.checksums[product]);
     file.write(data_end(), tables);
     file.write(0, header);
   }
@@ -66,8 +89,29 @@ void FitsCubeSink::finish() {
   if (output_.on_published) output_.on_published();
 }
 
+CubeTally FitsCubeSink::hand_over() {
+  for (const auto& [product, file] : files_) file.flush();
+  return std::move(tally_);
+}
+
+void FitsCubeSink::take_over(const CubeTally& other) {
+  if (other.header_bytes != tally_.header_bytes ||
+      other.weight_sums.size() != tally_.weight_sums.size()) {
+    throw Error("the parts of the cube disagree on its layout");
+  }
+  tally_.planes += other.planes;
+  for (const auto& [product, checksum] : other.checksums) tally_.checksums[product].add(checksum);
+  for (std::size_t i = 0; i < other.weight_sums.size(); ++i) {
+    tally_.weight_sums[i] += other.weight_sums[i];
+  }
+  tally_.beams.resize(std::max(tally_.beams.size(), other.beams.size()));
+  for (std::size_t i = 0; i < other.beams.size(); ++i) {
+    if (other.beams[i]) tally_.beams[i] = other.beams[i];
+  }
+}
+
 std::uint64_t FitsCubeSink::offset_of(std::size_t plane) const {
-  return header_bytes_ + plane * shape_.pixel_count() * sizeof(float);
+  return tally_.header_bytes + plane * shape_.pixel_count() * sizeof(float);
 }
 
 std::uint64_t FitsCubeSink::data_end() const {
@@ -75,7 +119,7 @@ std::uint64_t FitsCubeSink::data_end() const {
 }
 
 // One write for each run of frames that are neighbours in the file.
-void FitsCubeSink::write_pixels(const ImageBatch& batch) const {
+void FitsCubeSink::write_pixels(const ImageBatch& batch) {
   const auto plane_of = [&](std::size_t i) {
     return layout_->plane_of(batch.first_frame + i, batch.pol_index);
   };
@@ -85,29 +129,30 @@ void FitsCubeSink::write_pixels(const ImageBatch& batch) const {
     count = 1;
     while (first + count < batch.frame_count && plane_of(first + count) == plane + count) ++count;
     const auto run = batch.pixels.subspan(first * pixels, count * pixels);
-    files_.at(batch.product).write(offset_of(plane), std::as_bytes(run));
+    write_and_sum(files_.at(batch.product), offset_of(plane), std::as_bytes(run),
+                  tally_.checksums[batch.product]);
   }
 }
 
 void FitsCubeSink::keep_weight_sums(const ImageBatch& batch) {
   for (std::size_t i = 0; i < batch.weight_sums.size(); ++i) {
-    weight_sums_.at((batch.first_frame + i) * layout_->pol_count() + batch.pol_index) =
+    tally_.weight_sums.at((batch.first_frame + i) * layout_->pol_count() + batch.pol_index) =
         batch.weight_sums[i];
   }
 }
 
 void FitsCubeSink::fit_beams(const ImageBatch& batch) {
-  beams_.resize(layout_->plane_count());
+  tally_.beams.resize(layout_->plane_count());
   const std::size_t pixels = shape_.pixel_count();
   for (std::size_t i = 0; i < batch.frame_count; ++i) {
-    beams_.at(layout_->plane_of(batch.first_frame + i, batch.pol_index)) =
+    tally_.beams.at(layout_->plane_of(batch.first_frame + i, batch.pol_index)) =
         fit_beam(batch.pixels.subspan(i * pixels, pixels), byte_order(), shape_);
   }
 }
 
 std::vector<std::byte> FitsCubeSink::describe_beams() {
   std::vector<Beam> fitted;
-  for (const std::optional<Beam>& beam : beams_) {
+  for (const std::optional<Beam>& beam : tally_.beams) {
     if (beam) fitted.push_back(*beam);
   }
   if (fitted.empty()) return {};
@@ -118,7 +163,7 @@ std::vector<std::byte> FitsCubeSink::describe_beams() {
   const auto is_typical = [&](const Beam& beam) { return same_beam(typical, beam); };
   if (std::all_of(fitted.begin(), fitted.end(), is_typical)) return {};
   header_.add("CASAMBM", true, "planes differ: see the BEAMS table");
-  return beams_table(*layout_, beams_);
+  return beams_table(*layout_, tally_.beams);
 }
 
 }  // namespace uvflow

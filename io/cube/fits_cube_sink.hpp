@@ -8,7 +8,7 @@
 #include <vector>
 
 #include "io/cube/cube_layout.hpp"
-#include "io/fits/header_builder.hpp"
+#include "io/fits/checksum.hpp"
 #include "io/fits/output_file.hpp"
 #include "io/observation.hpp"
 #include "pipeline/beam_fit.hpp"
@@ -25,6 +25,20 @@ struct CubeOutput {
   bool dirty_is_psf = false;      // the input is itself a gridded PSF
   std::vector<std::string> history;
   std::function<void()> on_published;  // may be empty
+  std::string fingerprint;             // for the card of that name, unless empty
+  // Where several sinks write one cube, the hidden file for each of `paths`.
+  std::map<std::filesystem::path, std::filesystem::path> shared_files;
+};
+
+inline constexpr std::string_view fingerprint_key = "UVFLOWID";
+
+// What a cube's header and tables must know of the planes written.
+struct CubeTally {
+  std::uint64_t header_bytes = 0;
+  std::size_t planes = 0;
+  std::map<Product, Checksum> checksums;
+  std::vector<double> weight_sums;         // [frame][polarisation], if a PLANES table is due
+  std::vector<std::optional<Beam>> beams;  // in the cube's order, if a PSF is fitted
 };
 
 // Writes one FITS cube for each product. Pixels go from the batch to the file with no copy, the
@@ -39,10 +53,15 @@ class FitsCubeSink final : public ImageSink {
   void write(const ImageBatch& batch) override;
   void finish() override;
 
+  // Sinks that share files each write some planes and hand over. One more takes over from them all,
+  // between `begin` and `finish`.
+  CubeTally hand_over();
+  void take_over(const CubeTally& other);
+
  private:
   [[nodiscard]] std::uint64_t offset_of(std::size_t plane) const;
   [[nodiscard]] std::uint64_t data_end() const;
-  void write_pixels(const ImageBatch& batch) const;
+  void write_pixels(const ImageBatch& batch);
   void keep_weight_sums(const ImageBatch& batch);
   void fit_beams(const ImageBatch& batch);
   // Adds the beam's cards to the header. Returns the BEAMS table, if planes differ.
@@ -52,11 +71,8 @@ class FitsCubeSink final : public ImageSink {
   CubeShape shape_;
   std::optional<CubeLayout> layout_;
   HeaderBuilder header_;
-  std::uint64_t header_bytes_ = 0;
   std::map<Product, OutputFile> files_;
-  std::size_t planes_written_ = 0;
-  std::vector<double> weight_sums_;         // [frame][polarisation], if a PLANES table is due
-  std::vector<std::optional<Beam>> beams_;  // in the cube's order, if a PSF is fitted
+  CubeTally tally_;
 };
 
 }  // namespace uvflow

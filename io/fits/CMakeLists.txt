@@ -2,7 +2,7 @@ pkg_check_modules(cfitsio REQUIRED IMPORTED_TARGET GLOBAL cfitsio)
 find_package(ZLIB REQUIRED)
 
 uvflow_library(uvflow_fits
-  SOURCES dates.cpp file.cpp file_names.cpp fits_reader.cpp header_builder.cpp
-          observation_cards.cpp output_file.cpp
+  SOURCES checksum.cpp dates.cpp file.cpp file_names.cpp fits_reader.cpp header_builder.cpp
+          header_scan.cpp inflate.cpp observation_cards.cpp output_file.cpp
   PUBLIC uvflow_pipeline PkgConfig::cfitsio
   PRIVATE ZLIB::ZLIB)

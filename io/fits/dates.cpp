@@ -20,6 +20,7 @@ std::optional<double> mjd_of_date(std::string date) {
   double second = 0;
   fits_str2time(date.data(), &year, &month, &day, &hour, &minute, &second, &status);
   if (status != 0 || year == 0) return std::nullopt;
+  if (date.find('/') != std::string::npos) year = year_of_two_digits(year % 100);
   const std::chrono::sys_days midnight = std::chrono::year(year) / month / day;
   return unix_epoch_mjd + static_cast<double>(midnight.time_since_epoch().count()) +
          (hour * 3600 + minute * 60 + second) / seconds_per_day;

@@ -4,21 +4,16 @@
 #include <fmt/format.h>
 #include <sys/stat.h>
 #include <unistd.h>
-#include <zlib.h>
 
 #include <array>
 #include <cerrno>
 #include <system_error>
-#include <vector>
 
+#include "io/fits/inflate.hpp"
 #include "kernels/error.hpp"
 
 namespace uvflow {
 namespace {
-
-[[noreturn]] void throw_system_error(std::string_view action) {
-  throw Error(fmt::format("cannot {}: {}", action, std::generic_category().message(errno)));
-}
 
 struct stat status_of(int descriptor) {
   struct stat status {};
@@ -32,38 +27,20 @@ bool is_gzip(const File& file) {
   return magic == std::array{std::byte{0x1f}, std::byte{0x8b}};
 }
 
-std::shared_ptr<const File> make_temporary() {
-  std::string name = (std::filesystem::temp_directory_path() / "uvflow-XXXXXX").string();
-  const int descriptor = mkostemp(name.data(), O_CLOEXEC);
-  if (descriptor < 0) throw_system_error("create a temporary file to inflate into (see TMPDIR)");
-  unlink(name.c_str());
-  return std::make_shared<File>(descriptor);
-}
-
-std::shared_ptr<const File> inflate(const File& compressed) {
-  const std::unique_ptr<gzFile_s, decltype(&gzclose)> stream(
-      gzdopen(dup(compressed.descriptor()), "rb"), gzclose);
-  if (!stream) throw_system_error("read the gzip stream");
-  std::vector<std::byte> buffer(std::size_t{1} << 20);
-  gzbuffer(stream.get(), 1U << 18);
-  auto inflated = make_temporary();
-  std::uint64_t offset = 0;
-  for (int count = 0; (count = gzread(stream.get(), buffer.data(), buffer.size())) > 0;) {
-    inflated->write(offset, std::span(buffer).first(count));
-    offset += count;
-  }
-  int status = Z_OK;
-  gzerror(stream.get(), &status);
-  if (status == Z_BUF_ERROR) throw Error("the gzip stream is truncated");
-  if (status != Z_OK) throw Error("the gzip stream is damaged");
-  return inflated;
-}
-
 }  // namespace
+
+void throw_system_error(std::string_view action) {
+  throw Error(fmt::format("cannot {}: {}", action, std::generic_category().message(errno)));
+}
 
 File::~File() { close(descriptor_); }
 
 std::uint64_t File::size() const { return status_of(descriptor_).st_size; }
+
+std::int64_t File::modified_ns() const {
+  const timespec time = status_of(descriptor_).st_mtim;
+  return time.tv_sec * std::int64_t{1'000'000'000} + time.tv_nsec;
+}
 
 void File::read(std::uint64_t offset, std::span<std::byte> bytes) const {
   while (!bytes.empty()) {
@@ -86,13 +63,19 @@ void File::write(std::uint64_t offset, std::span<const std::byte> bytes) const {
   }
 }
 
-std::shared_ptr<const File> open_input(const std::filesystem::path& path) {
+std::shared_ptr<const File> open_regular_file(const std::filesystem::path& path) {
   // Without O_NONBLOCK, opening a named pipe would hang before it could be refused.
   const int descriptor = open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK);
   if (descriptor < 0) throw_system_error("open");
   auto file = std::make_shared<const File>(descriptor);
   if (!S_ISREG(status_of(descriptor).st_mode)) throw Error("not a regular file");
-  return is_gzip(*file) ? inflate(*file) : file;
+  return file;
+}
+
+std::shared_ptr<const File> open_input(const std::filesystem::path& path,
+                                       const Checkpoint& checkpoint) {
+  const auto file = open_regular_file(path);
+  return is_gzip(*file) ? inflate_fits(*file, checkpoint) : file;
 }
 
 }  // namespace uvflow

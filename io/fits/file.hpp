@@ -2,10 +2,18 @@
 
 #include <cstdint>
 #include <filesystem>
+#include <functional>
 #include <memory>
 #include <span>
+#include <string_view>
 
 namespace uvflow {
+
+// Called often during long work, which it ends by throwing.
+using Checkpoint = std::function<void()>;
+
+// Throws the Error "cannot ACTION: REASON", with errno's reason.
+[[noreturn]] void throw_system_error(std::string_view action);
 
 // An open file descriptor. Failures throw Error with the system's reason.
 class File {
@@ -17,6 +25,7 @@ class File {
 
   [[nodiscard]] int descriptor() const { return descriptor_; }
   [[nodiscard]] std::uint64_t size() const;
+  [[nodiscard]] std::int64_t modified_ns() const;  // since 1970
 
   // Both move the whole span, and are safe from several threads.
   void read(std::uint64_t offset, std::span<std::byte> bytes) const;
@@ -26,8 +35,11 @@ class File {
   int descriptor_;
 };
 
-// Opens a regular file for reading. Gzip, known by its content, is inflated into an unnamed
+std::shared_ptr<const File> open_regular_file(const std::filesystem::path& path);
+
+// The same, except that gzip, known by its content, is inflated into an unnamed
 // temporary file, so that memory stays bounded and any part can be read again.
-std::shared_ptr<const File> open_input(const std::filesystem::path& path);
+std::shared_ptr<const File> open_input(
+    const std::filesystem::path& path, const Checkpoint& checkpoint = [] {});
 
 }  // namespace uvflow

@@ -7,6 +7,7 @@
 #include <cctype>
 #include <charconv>
 
+#include "io/fits/header_scan.hpp"
 #include "kernels/error.hpp"
 
 namespace uvflow {
@@ -20,6 +21,11 @@ void require_fits_signature(const File& file) {
   file.read(0, std::as_writable_bytes(std::span(start)));
   if (start != signature) throw Error("not a FITS file");
   if (file.size() < block_bytes) throw Error("the file is truncated within its first header");
+}
+
+// CFITSIO acts on a header as it arrives there, so the checks come first.
+void check_header_at(const File& file, std::uint64_t offset) {
+  if (const auto header = HeaderScan::at(file, offset)) header->require_sound_tiling();
 }
 
 }  // namespace
@@ -53,6 +59,7 @@ void FitsReader::Closer::operator()(fitsfile* handle) const {
 
 FitsReader::FitsReader(std::shared_ptr<const File> file) : file_(std::move(file)) {
   require_fits_signature(*file_);
+  check_header_at(*file_, 0);
   // CFITSIO interprets file names, so it never sees the user's.
   const std::string name = fmt::format("/dev/fd/{}", file_->descriptor());
   fitsfile* handle = nullptr;
@@ -63,6 +70,21 @@ FitsReader::FitsReader(std::shared_ptr<const File> file) : file_(std::move(file)
 }
 
 bool FitsReader::move_to(int hdu) {
+  for (; checked_hdus_ < hdu; ++checked_hdus_) {
+    move_to_checked(checked_hdus_);
+    LONGLONG start = 0, end = 0;
+    int status = 0;
+    fits_get_hduaddrll(handle(), &start, nullptr, &end, &status);
+    check_fits(status, "locate the data");
+    if (end <= start || static_cast<std::uint64_t>(end) >= file_->size()) return false;
+    limit_hdus(checked_hdus_ + 1);
+    check_header_at(*file_, end);
+    if (!move_to_checked(checked_hdus_ + 1)) return false;
+  }
+  return move_to_checked(hdu);
+}
+
+bool FitsReader::move_to_checked(int hdu) {
   int status = 0;
   fits_movabs_hdu(handle(), hdu, nullptr, &status);
   // The standard lets anything that does not begin an extension follow the last HDU.

@@ -47,8 +47,11 @@ class FitsReader {
     void operator()(fitsfile* handle) const;
   };
 
+  bool move_to_checked(int hdu);
+
   std::shared_ptr<const File> file_;
   std::unique_ptr<fitsfile, Closer> handle_;
+  int checked_hdus_ = 1;
 };
 
 }  // namespace uvflow

@@ -4,6 +4,7 @@
 
 #include <cstdlib>
 
+#include "io/fits/dates.hpp"
 #include "kernels/error.hpp"
 
 namespace uvflow {
@@ -29,7 +30,7 @@ std::string read_frame(const FitsReader& fits, std::optional<double> equinox) {
   return *equinox < 1984 ? "FK4" : "FK5";  // the FITS standard's rule
 }
 
-// CFITSIO reads ISO dates and the DD/MM/YY of before 1999. Any other is left out.
+// CFITSIO reads ISO dates and DD/MM/YY. Any other is left out.
 std::string read_date(const FitsReader& fits) {
   std::string written = fits.keyword("DATE-OBS");
   if (written.ends_with('Z')) written.pop_back();
@@ -39,7 +40,7 @@ std::string read_date(const FitsReader& fits) {
   fits_str2time(written.data(), &year, &month, &day, &hour, &minute, &second, &status);
   if (status != 0 || year == 0) return "";
   if (written.find('/') == std::string::npos) return written;
-  return fmt::format("{:04}-{:02}-{:02}", year, month, day);
+  return fmt::format("{:04}-{:02}-{:02}", year_of_two_digits(year % 100), month, day);
 }
 
 std::string read_spectral_frame(const FitsReader& fits) {

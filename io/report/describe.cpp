@@ -77,6 +77,7 @@ std::string input_label(const InputOutcome& outcome) {
 }
 
 std::vector<std::string> input_details(const InputOutcome& outcome) {
+  if (outcome.skipped) return {"skipped: whole, and made from this input with these settings"};
   const JobResult& result = outcome.result;
   std::vector<std::string> lines{shape_line(result.shape)};
   if (result.non_finite_cells > 0) {
@@ -86,6 +87,18 @@ std::vector<std::string> input_details(const InputOutcome& outcome) {
   for (std::string& line : sample_lines(result.samples)) lines.push_back(std::move(line));
   for (const std::string& note : outcome.notes) lines.push_back("note: " + printable(note));
   return lines;
+}
+
+std::string describe_counts(const RunReport& report) {
+  std::vector<std::string> parts;
+  for (const auto& [status, words] : {std::pair{Status::skipped, "skipped"},
+                                      {Status::failed, "failed"},
+                                      {Status::stopped, "left for --resume"}}) {
+    if (const std::size_t count = report.count(status); count > 0) {
+      parts.push_back(fmt::format("{} of {} {}", count, report.inputs.size(), words));
+    }
+  }
+  return parts.empty() ? "" : fmt::format("{}.\n", fmt::join(parts, "; "));
 }
 
 std::string describe(const InputOutcome& outcome) {

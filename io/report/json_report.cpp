@@ -65,14 +65,22 @@ Json input_json(const InputOutcome& outcome) {
   const bool ok = result.error.empty();
   return {{"input", outcome.input},
           {"field", null_unless(!outcome.field.empty(), outcome.field)},
-          {"status", ok ? "ok" : "failed"},
+          {"status", status_names.at(static_cast<std::size_t>(outcome.status()))},
           {"error", null_unless(!ok, result.error)},
           {"outputs", outcome.outputs},
-          {"shape", null_unless(ok, shape_json(result.shape))},
+          {"shape", null_unless(ok && !outcome.skipped, shape_json(result.shape))},
           {"non_finite_cells", result.non_finite_cells},
           {"samples", json_array(result.samples, account_json)},
           {"gridding", result.gridding ? gridding_json(*result.gridding) : Json(nullptr)},
           {"notes", outcome.notes}};
+}
+
+Json worker_json(const WorkerSummary& worker) {
+  return {{"device", worker.device},
+          {"failure", null_unless(!worker.failure.empty(), worker.failure)},
+          {"jobs", worker.jobs},
+          {"wall_ms", worker.wall_ms},
+          {"bottleneck", worker.bottleneck}};
 }
 
 }  // namespace
@@ -89,6 +97,7 @@ std::string json_report(const RunReport& report) {
                   {"overlap", timings.overlap},
                   {"bottleneck", timings.bottleneck},
                   {"stages", json_array(timings.stages, stage_json)},
+                  {"workers", json_array(report.workers, worker_json)},
                   {"inputs", json_array(report.inputs, input_json)}};
   return json_text(json, 2) + '\n';
 }

@@ -18,6 +18,9 @@ std::string timing_table(const RunReport& report);
 using TableCells = std::array<std::string, 5>;
 TableCells table_cells(const StageFigures& figures);
 
+// A line that counts the inputs that this run did not image; empty if there are none.
+std::string describe_counts(const RunReport& report);
+
 // The printable lines for an input that succeeded, each ending in a newline.
 std::string describe(const InputOutcome& outcome);
 

@@ -57,6 +57,12 @@ std::string timing_table(const RunReport& report) {
   table += labelled("Wall time", format_duration(timings.wall_ms));
   table += labelled("Overlap", fmt::format("{:.2f} stages at once (1 is serial)", timings.overlap));
   table += labelled("Bottleneck", timings.bottleneck);
+  if (report.workers.size() < 2) return table;
+  for (std::size_t i = 0; i < report.workers.size(); ++i) {
+    const WorkerSummary& worker = report.workers[i];
+    table += labelled(fmt::format("Worker {}", i + 1),
+                      fmt::format("{}: {}", printable(worker.device), counted(worker.jobs, "job")));
+  }
   return table;
 }
 

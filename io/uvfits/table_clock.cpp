@@ -7,6 +7,7 @@
 #include <chrono>
 #include <cstdio>
 
+#include "io/fits/dates.hpp"
 #include "kernels/error.hpp"
 
 namespace uvflow::uvfits {
@@ -17,13 +18,12 @@ std::optional<double> midnight_jd(const std::string& date) {
   int year = 0;
   unsigned month = 0, day = 0;
   if (std::sscanf(date.c_str(), "%2u/%2u/%2d", &day, &month, &year) == 3) {
-    year += 1900;
+    year = year_of_two_digits(year);
   } else if (std::sscanf(date.c_str(), "%4d-%2u-%2u", &year, &month, &day) != 3 &&
              (date.find('-') != std::string::npos ||
               std::sscanf(date.c_str(), "%4d%2u%2u", &year, &month, &day) != 3)) {
     return std::nullopt;
   }
-  if (year < 1950) year += 100;  // two-digit years outlived their century
   const auto calendar = std::chrono::year(year) / std::chrono::month(month) / std::chrono::day(day);
   if (!calendar.ok()) return std::nullopt;
   constexpr double unix_epoch_jd = 2440587.5;

@@ -42,8 +42,11 @@ TEST(Values, WeightingDevicesAndPolarisations) {
   EXPECT_EQ(parse_weighting("Briggs:-0.5"), (Weighting{Weighting::Scheme::briggs, -0.5}));
   for (const char* text : {"briggs", "natural:1", "super"})
     EXPECT_THROW(parse_weighting(text), Error) << text;
-  EXPECT_EQ(parse_device("CUDA:2").index, 2);
-  EXPECT_THROW(parse_device("cuda:-1"), Error);
+  EXPECT_THAT(parse_devices("CUDA:2, 0,cuda:2").indices, ElementsAre(2, 0, 2));
+  EXPECT_THAT(parse_devices("cpu,cpu").indices, ElementsAre(0, 0));
+  EXPECT_TRUE(parse_devices("cuda:all").is_all);
+  for (const char* text : {"cuda:-1", "cuda:0,", "cuda:all,0", "cpu,cuda"})
+    EXPECT_THROW(parse_devices(text), Error) << text;
   EXPECT_THAT(parse_polarisations("v,i"), ElementsAre(Pol::I, Pol::V));
   EXPECT_THAT(parse_polarisations("YYXX"), ElementsAre(Pol::XX, Pol::YY));
   for (const char* text : {"", "IQV", "I,XX", "X"})

@@ -132,16 +132,26 @@ TEST_F(Batch, AFaultStaysWithItsArgument) {
 
 TEST_F(Batch, OutputNamesAreSafeAndClaimedOnce) {
   OutputNames names("out", {});
-  EXPECT_EQ(names.claim("a", "", "dirty.fits"), "out/a-dirty.fits");
-  EXPECT_EQ(names.claim("a", "../3C 84+x\n", "psf.fits"), "out/a-.._3C_84+x_-psf.fits");
-  EXPECT_THROW(names.claim("a", "", "dirty.fits"), Error);
+  EXPECT_EQ(names.claim("a", "", "dirty.fits", {0, 0}), "out/a-dirty.fits");
+  EXPECT_EQ(names.claim("a", "../3C 84+x\n", "psf.fits", {0, 1}), "out/a-.._3C_84+x_-psf.fits");
+  EXPECT_THROW(names.claim("a", "", "dirty.fits", {1, 0}), Error);
 }
 
 TEST_F(Batch, AnInputIsNeverAnOutput) {
   save_image("in/a-dirty.fits");
   fs::create_directory_symlink("in", "out");
   OutputNames names("out", list_inputs(Names{"in"}, false));
-  EXPECT_THROW(names.claim("a", "", "dirty.fits"), Error);
+  EXPECT_THROW(names.claim("a", "", "dirty.fits", {}), Error);
+}
+
+TEST_F(Batch, APairsOtherHalfOrAReportIsNeverAnOutput) {
+  save_pair("p-uv");
+  fs::create_hard_link("p-uv-imag.fits", "in/p-dirty.fits");
+  OutputNames names("in", list_inputs(Names{"p-uv-real.fits"}, false),
+                    std::vector<fs::path>{"in/../in/p-psf.fits", "p-psf.png"});
+  EXPECT_THROW(names.claim("p", "", "dirty.fits", {}), Error);
+  EXPECT_THROW(names.claim("p", "", "psf.fits", {}), Error);
+  EXPECT_EQ(names.claim("p", "", "psf.png", {}), "in/p-psf.png");
 }
 
 }  // namespace

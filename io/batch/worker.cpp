@@ -1,0 +1,213 @@
+#include "io/batch/worker.hpp"
+
+#include <fmt/format.h>
+
+#include <atomic>
+#include <deque>
+#include <future>
+#include <utility>
+
+#include "io/batch/device_check.hpp"
+#include "io/batch/job_sink.hpp"
+#include "io/batch/parts.hpp"
+#include "io/batch/slices.hpp"
+#include "io/report/preview.hpp"
+#include "kernels/error.hpp"
+#include "pipeline/version.hpp"
+
+namespace uvflow {
+namespace {
+
+// Enough to keep several cores inflating gzip, which also bounds the temporary space that takes.
+constexpr int max_opened_ahead = 8;
+
+class Worker {
+ public:
+  Worker(Imager& imager, std::span<const BatchInput> inputs, const BatchSettings& settings,
+         Dispatcher& dispatcher)
+      : imager_(imager),
+        dispatcher_(dispatcher),
+        pool_(imager.threads()),
+        context_{inputs, settings, dispatcher, pool_, [this] { stop_if_asked(); }},
+        openers_(std::min(imager.threads(), max_opened_ahead)) {}
+  Worker(const Worker&) = delete;
+  Worker& operator=(const Worker&) = delete;
+  ~Worker() { imager_.wait(); }
+
+  RunReport run() {
+    while (is_device_usable() && open_ahead()) {
+      Opening next = std::move(opening_.front());
+      opening_.pop_front();
+      run_task(next.task, next.jobs.get());
+    }
+    for (const Opening& opening : opening_) dispatcher_.give_back(opening.task);
+    imager_.wait();
+    is_device_usable();
+    RunReport report{version, imager_.device_name(), imager_.streams(), imager_.buffers(),
+                     imager_.timings()};
+    report.workers = {{report.device, device_failure_, job_count_, report.timings.wall_ms,
+                       report.timings.bottleneck}};
+    return report;
+  }
+
+ private:
+  struct Opening {
+    Task task;
+    std::future<std::vector<OpenedJob>> jobs;
+  };
+
+  // A job under way, which its sink and its completion share.
+  struct Running {
+    Job job;
+    CubePart part;
+  };
+
+  void stop_if_asked() const {
+    if (dispatcher_.is_stopping()) throw Error(std::string(stopped_error));
+  }
+
+  // A failed device would fail every input at once, leaving none for the others.
+  bool is_device_usable() {
+    if (is_suspect_.exchange(false) && device_failure_.empty() && !dispatcher_.is_stopping()) {
+      device_failure_ = check_device(imager_);
+    }
+    return device_failure_.empty();
+  }
+
+  // Returns whether there is a task in hand.
+  bool open_ahead() {
+    if (imager_.is_serial()) imager_.wait();
+    const std::size_t ahead = imager_.is_serial() ? 0 : openers_.size();
+    while (opening_.size() <= ahead) {
+      const std::optional<Task> task = dispatcher_.take(opening_.size());
+      if (!task) break;
+      opening_.push_back({*task, openers_.submit([this, task] {
+                            std::vector<OpenedJob> jobs;
+                            imager_.time_on_host(Stage::open, "opener",
+                                                 [&] { jobs = open_jobs(*task, context_); });
+                            return jobs;
+                          })});
+    }
+    return !opening_.empty();
+  }
+
+  void run_task(const Task& task, std::vector<OpenedJob> jobs) {
+    double reported = 0;
+    const auto advance_to = [&](double fraction) {
+      dispatcher_.advance((fraction - std::exchange(reported, fraction)) / task.share.count);
+    };
+    for (std::size_t i = 0; i < jobs.size(); ++i) {
+      Job& job = jobs[i].job;
+      if (job.outcome.status() == Status::ok) {
+        submit(jobs[i], [&](double fraction) { advance_to((i + fraction) / jobs.size()); });
+      } else {
+        conclude(job);
+      }
+    }
+    advance_to(1);
+  }
+
+  void submit(OpenedJob& opened, const std::function<void(double)>& on_progress) {
+    ++job_count_;
+    const auto running = std::make_shared<Running>();
+    std::shared_ptr<ImageSink> sink;
+    const std::string error = error_of([&] {
+      running->job = opened.job;
+      stop_if_asked();
+      if (opened.job.slice) prepare_slice(opened, running->job.cube);
+      sink = std::make_shared<JobSink>(running->job, context_, running->part);
+    });
+    if (!error.empty()) return complete(*running, {.error = error});
+
+    bool is_enqueued = false;
+    Destination destination{
+        std::move(sink),
+        [this, running](JobResult result) { complete(*running, std::move(result)); },
+        [&](double fraction) {
+          stop_if_asked();
+          is_enqueued = fraction == 1;
+          on_progress(fraction);
+        }};
+    std::visit(
+        [&](const auto& input) {
+          imager_.submit(input, opened.job.settings, std::move(destination));
+        },
+        opened.input);
+    // Its error comes later, on another thread, by when more inputs could have been lost.
+    if (!is_enqueued) is_suspect_ = true;
+  }
+
+  void prepare_slice(OpenedJob& opened, CubeOutput& cube) {
+    narrow_to_slice(opened, imager_, pool_);
+    for (const auto& [product, path] : cube.paths) {
+      cube.shared_files[path] = dispatcher_.share_file(opened.job.id, path);
+    }
+  }
+
+  void complete(Running& running, JobResult result) {
+    Job& job = running.job;
+    if (!result.error.empty()) is_suspect_ = true;
+    if (!job.slice) {
+      job.outcome.result = std::move(result);
+      return conclude(job);
+    }
+    result.shape = whole_shape(result.shape, *job.slice);
+    std::vector<CubePart> parts = dispatcher_.gather(
+        job.id, {job.slice->frames, std::move(result), std::move(running.part.tally)},
+        job.slice->share.count);
+    if (parts.empty()) return;
+    job.outcome.result.error = error_of([&] {
+      imager_.time_on_host(Stage::publish, "writer",
+                           [&] { job.outcome.result = publish_parts(job.cube, std::move(parts)); });
+    });
+    conclude(job);
+  }
+
+  void conclude(Job& job) {
+    InputOutcome& outcome = job.outcome;
+    std::vector<Preview> kept;
+    if (outcome.result.error.empty()) {
+      for (const auto& [product, path] : job.cube.paths) outcome.outputs.push_back(path.string());
+      const std::string error = error_of([&] {
+        for (const auto& [product, path] : job.cube.paths) preview(job, product, kept);
+      });
+      if (!error.empty()) outcome.result.error = "imaged, but without its preview: " + error;
+    }
+    dispatcher_.conclude(job.id, std::move(outcome), std::move(kept));
+  }
+
+  // Nothing ties a PNG to its cube, so a skipped job's is made again too.
+  void preview(Job& job, Product product, std::vector<Preview>& kept) {
+    const bool is_kept = context_.settings.kept_previews > 0 && dispatcher_.wants_preview();
+    const bool is_written = job.previews.contains(product);
+    if (!is_kept && !is_written) return;
+    const std::filesystem::path& cube = job.cube.paths.at(product);
+    std::string png;
+    imager_.time_on_host(Stage::preview, "writer", [&] {
+      png = render_preview(cube);
+      if (is_written) write_whole_file(job.previews.at(product), png, job.cube.existing);
+    });
+    if (is_written) job.outcome.outputs.push_back(job.previews.at(product).string());
+    if (is_kept) kept.push_back({cube.filename().string(), std::move(png)});
+  }
+
+  Imager& imager_;
+  Dispatcher& dispatcher_;
+  std::atomic<bool> is_suspect_ = false;
+  std::string device_failure_;
+  std::size_t job_count_ = 0;
+  std::deque<Opening> opening_;
+  ThreadPool pool_;
+  JobContext context_;
+  ThreadPool openers_;  // last, as its tasks use the rest
+};
+
+}  // namespace
+
+void work_on_batch(std::size_t worker, Imager& imager, std::span<const BatchInput> inputs,
+                   const BatchSettings& settings, Dispatcher& dispatcher) {
+  RunReport report = Worker(imager, inputs, settings, dispatcher).run();
+  dispatcher.retire(worker, std::move(report));
+}
+
+}  // namespace uvflow

@@ -1,0 +1,13 @@
+#pragma once
+
+#include "io/batch/batch.hpp"
+#include "io/batch/dispatcher.hpp"
+
+namespace uvflow {
+
+// Images the dispatcher's tasks on one device until there are none, the run stops or the device
+// fails, and then retires as the worker of that number.
+void work_on_batch(std::size_t worker, Imager& imager, std::span<const BatchInput> inputs,
+                   const BatchSettings& settings, Dispatcher& dispatcher);
+
+}  // namespace uvflow
