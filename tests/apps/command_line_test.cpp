@@ -1,12 +1,10 @@
 // Runs the program that lies beside this test, as a user would.
 
-#include <fcntl.h>
 #include <gmock/gmock.h>
-#include <spawn.h>
-#include <sys/wait.h>
 
 #include <random>
 
+#include "tests/apps/process.hpp"
 #include "tests/support/fits_builder.hpp"
 #include "tests/support/imaging.hpp"
 #include "tests/support/oracle.hpp"
@@ -21,11 +19,6 @@ using testing::AllOf;
 using testing::ElementsAre;
 using testing::HasSubstr;
 using testing::IsEmpty;
-
-struct Outcome {
-  int status;
-  std::string out, err;
-};
 
 std::vector<float> plane_of(const FitsImage& cube, std::size_t index) {
   const std::size_t count = cube.axes[0] * cube.axes[1];
@@ -82,30 +75,12 @@ std::vector<Term> stokes_i_terms(const UvfitsBuilder& file,
 
 class CommandLine : public OnEachBackend {
  protected:
-  // Without a shell, in the scratch folder. Status 127 means that there is no such program.
   Outcome spawn(const std::string& program, std::vector<std::string> words) {
     words.insert(words.begin(), program);
-    std::vector<char*> argv;
-    argv.reserve(words.size() + 1);
-    for (std::string& word : words) argv.push_back(word.data());
-    argv.push_back(nullptr);
-    posix_spawn_file_actions_t actions;
-    posix_spawn_file_actions_init(&actions);
-    posix_spawn_file_actions_addchdir_np(&actions, folder.path().c_str());
-    posix_spawn_file_actions_addopen(&actions, 1, ".out", O_WRONLY | O_CREAT | O_TRUNC, 0600);
-    posix_spawn_file_actions_addopen(&actions, 2, ".err", O_WRONLY | O_CREAT | O_TRUNC, 0600);
-    pid_t child = 0;
-    int status = 127 << 8;
-    if (posix_spawnp(&child, argv[0], &actions, nullptr, argv.data(), environ) == 0)
-      waitpid(child, &status, 0);
-    posix_spawn_file_actions_destroy(&actions);
-    return {WIFEXITED(status) ? WEXITSTATUS(status) : -1, contents_of(folder / ".out"),
-            contents_of(folder / ".err")};
+    return Process(folder.path(), words).wait();
   }
 
-  Outcome uvflow(const std::vector<std::string>& words) {
-    return spawn(fs::read_symlink("/proc/self/exe").replace_filename("uvflow"), words);
-  }
+  Outcome uvflow(const std::vector<std::string>& words) { return spawn(built("uvflow"), words); }
 
   Outcome image(std::vector<std::string> words) {
     words.insert(words.begin(), {"image", "-o", "out", "--device", GetParam()});
