@@ -6,7 +6,9 @@
 #include <atomic>
 #include <exception>
 #include <memory>
+#include <system_error>
 
+#include "kernels/error.hpp"
 #include "kernels/portable.hpp"
 
 namespace uvflow {
@@ -59,6 +61,10 @@ int available_cores() {
   return std::max(1, static_cast<int>(std::thread::hardware_concurrency()));
 }
 
+ThreadPool::ThreadPool(int max_threads) : max_threads_(max_threads) {
+  if (!add_thread()) throw Error("cannot start a thread: out of host memory, or of processes");
+}
+
 ThreadPool::~ThreadPool() {
   {
     const std::lock_guard lock(mutex_);
@@ -71,7 +77,7 @@ ThreadPool::~ThreadPool() {
 void ThreadPool::post(std::function<void()> task) {
   const std::lock_guard lock(mutex_);
   if (tasks_.size() >= idle_ && static_cast<int>(threads_.size()) < max_threads_ && !stopping_) {
-    threads_.emplace_back([this] { work(); });
+    add_thread();
   }
   tasks_.push_back(std::move(task));
   posted_.notify_one();
@@ -88,10 +94,20 @@ void ThreadPool::for_ranges(std::size_t count, std::size_t grain,
   loop->wait();
 }
 
+bool ThreadPool::add_thread() {
+  ++idle_;
+  try {
+    threads_.emplace_back([this] { work(); });
+    return true;
+  } catch (const std::system_error&) {
+    --idle_;
+    return false;
+  }
+}
+
 void ThreadPool::work() {
   std::unique_lock lock(mutex_);
   while (true) {
-    ++idle_;
     posted_.wait(lock, [&] { return stopping_ || !tasks_.empty(); });
     --idle_;
     if (tasks_.empty()) return;
@@ -101,6 +117,7 @@ void ThreadPool::work() {
     task();
     task = nullptr;  // its captures may post or block as they are destroyed
     lock.lock();
+    ++idle_;
   }
 }
 

@@ -17,7 +17,8 @@ int available_cores();
 // Starts its threads as work arrives, and finishes all posted work before it is destroyed.
 class ThreadPool {
  public:
-  explicit ThreadPool(int max_threads) : max_threads_(max_threads) {}
+  // Throws Error if not even one can start. If the system refuses more, it makes do with fewer.
+  explicit ThreadPool(int max_threads);
   ThreadPool(const ThreadPool&) = delete;
   ThreadPool& operator=(const ThreadPool&) = delete;
   ~ThreadPool();
@@ -42,6 +43,7 @@ class ThreadPool {
                   const std::function<void(std::size_t, std::size_t)>& body);
 
  private:
+  bool add_thread();
   void work();
 
   int max_threads_;

@@ -128,6 +128,13 @@ TEST_P(Unattended, OversizedJobsAreRefusedUnderCapsOnMemoryAndTime) {
     GTEST_SKIP() << "cannot run under a cap";
   }
   save_inputs(1);
+  // Threads are refused first, since each takes a stack.
+  for (int megabytes = 64; megabytes < 400; megabytes += 24) {
+    const Words cap{"prlimit", "--as=" + std::to_string(megabytes << 20)};
+    const Outcome tight = run(cap + image("tight") + Words{"--overwrite"});
+    EXPECT_TRUE(tight.status == 0 || tight.err.find("memory") != std::string::npos) << tight.err;
+    EXPECT_NE(tight.status, -1);
+  }
   two_band_observation().save(folder / "in/large.uvfits");
   save(folder / "in/endless.fits", "SIMPLE  =                    T");
   fs::resize_file(folder / "in/endless.fits", std::uint64_t{1} << 36);
