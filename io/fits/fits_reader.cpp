@@ -23,9 +23,22 @@ void require_fits_signature(const File& file) {
   if (file.size() < block_bytes) throw Error("the file is truncated within its first header");
 }
 
+// Past a bad NAXIS1, CFITSIO carries on with a table's other sizes uninitialised.
+void require_row_length(const HeaderScan& header) {
+  constexpr std::size_t most_digits = 18;
+  const std::string length = header.text("NAXIS1");
+  const bool is_count = !length.empty() && length.size() <= most_digits &&
+                        length.find_first_not_of("+0123456789") == std::string::npos;
+  if (is_count || header.text("TFIELDS").empty()) return;
+  throw Error(fmt::format("a table's header is damaged: NAXIS1 = {}", length));
+}
+
 // CFITSIO acts on a header as it arrives there, so the checks come first.
 void check_header_at(const File& file, std::uint64_t offset) {
-  if (const auto header = HeaderScan::at(file, offset)) header->require_sound_tiling();
+  const std::optional<HeaderScan> header = HeaderScan::at(file, offset);
+  if (!header) return;
+  header->require_sound_tiling();
+  if (offset > 0) require_row_length(*header);
 }
 
 }  // namespace

@@ -64,6 +64,13 @@ TEST_F(Limits, DamagedTilingIsRefusedBeforeCfitsioDividesByIt) {
   EXPECT_TRUE(says(refusal(), "ZVAL1"));
 }
 
+TEST_F(Limits, ATableWithoutARowLengthIsRefused) {
+  for (const char* value : {"-1", "1E30", "T", ""}) {
+    change_card(two_band_observation().bytes(), "NAXIS1", value);
+    EXPECT_TRUE(says(refusal(), "damaged: NAXIS1"));
+  }
+}
+
 TEST_F(Limits, AHeaderWithoutEndIsRefused) {
   save(path, header("SIMPLE", "T").substr(0, 240));
   fs::resize_file(path, std::uint64_t{1} << 36);
