@@ -19,11 +19,13 @@ namespace fs = std::filesystem;
 // Every setting, as text. The binding stops compiling when ImageSettings gains a member, so that
 // none can be forgotten here.
 std::string text_of(const ImageSettings& settings) {
-  const auto& [pols, psf, width, height, pixel_rad, epsilon, corrects_w, weighting, taper_rad,
-               uv_wavelengths, uv_metres, channels, times, channels_out, intervals_out] = settings;
+  const auto& [pols, psf, width, height, pixel_rad, epsilon, corrects_w, max_w_wavelengths,
+               weighting, taper_rad, uv_wavelengths, uv_metres, channels, times, channels_out,
+               intervals_out] = settings;
   std::string text = names_of(pols);
   const auto add = [&](const auto&... values) { ((text += fmt::format(" {}", values)), ...); };
   add(psf, width, height, pixel_rad, epsilon, corrects_w, taper_rad, channels_out, intervals_out);
+  add(max_w_wavelengths.value_or(-1));
   add(static_cast<int>(weighting.scheme), weighting.robustness);
   add(uv_wavelengths.min, uv_wavelengths.max, uv_metres.min, uv_metres.max);
   for (const auto* ranges : {&channels, &times}) {

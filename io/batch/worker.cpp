@@ -1,13 +1,9 @@
 #include "io/batch/worker.hpp"
 
-#include <fmt/format.h>
-
-#include <atomic>
 #include <deque>
 #include <future>
 #include <utility>
 
-#include "io/batch/device_check.hpp"
 #include "io/batch/job_sink.hpp"
 #include "io/batch/parts.hpp"
 #include "io/batch/slices.hpp"
@@ -35,17 +31,16 @@ class Worker {
   ~Worker() { imager_.wait(); }
 
   RunReport run() {
-    while (is_device_usable() && open_ahead()) {
+    // A failed device would fail every input at once, leaving none for the others.
+    while (imager_.device_failure().empty() && open_ahead()) {
       Opening next = std::move(opening_.front());
       opening_.pop_front();
       run_task(next.task, next.jobs.get());
     }
     for (const Opening& opening : opening_) dispatcher_.give_back(opening.task);
-    imager_.wait();
-    is_device_usable();
     RunReport report{version, imager_.device_name(), imager_.streams(), imager_.buffers(),
                      imager_.timings()};
-    report.workers = {{report.device, device_failure_, job_count_, report.timings.wall_ms,
+    report.workers = {{report.device, imager_.device_failure(), job_count_, report.timings.wall_ms,
                        report.timings.bottleneck}};
     return report;
   }
@@ -64,14 +59,6 @@ class Worker {
 
   void stop_if_asked() const {
     if (dispatcher_.is_stopping()) throw Error(std::string(stopped_error));
-  }
-
-  // A failed device would fail every input at once, leaving none for the others.
-  bool is_device_usable() {
-    if (is_suspect_.exchange(false) && device_failure_.empty() && !dispatcher_.is_stopping()) {
-      device_failure_ = check_device(imager_);
-    }
-    return device_failure_.empty();
   }
 
   // Returns whether there is a task in hand.
@@ -119,13 +106,11 @@ class Worker {
     });
     if (!error.empty()) return complete(*running, {.error = error});
 
-    bool is_enqueued = false;
     Destination destination{
         std::move(sink),
         [this, running](JobResult result) { complete(*running, std::move(result)); },
         [&](double fraction) {
           stop_if_asked();
-          is_enqueued = fraction == 1;
           on_progress(fraction);
         }};
     std::visit(
@@ -133,8 +118,6 @@ class Worker {
           imager_.submit(input, opened.job.settings, std::move(destination));
         },
         opened.input);
-    // Its error comes later, on another thread, by when more inputs could have been lost.
-    if (!is_enqueued) is_suspect_ = true;
   }
 
   void prepare_slice(OpenedJob& opened, CubeOutput& cube) {
@@ -146,7 +129,6 @@ class Worker {
 
   void complete(Running& running, JobResult result) {
     Job& job = running.job;
-    if (!result.error.empty()) is_suspect_ = true;
     if (!job.slice) {
       job.outcome.result = std::move(result);
       return conclude(job);
@@ -193,8 +175,6 @@ class Worker {
 
   Imager& imager_;
   Dispatcher& dispatcher_;
-  std::atomic<bool> is_suspect_ = false;
-  std::string device_failure_;
   std::size_t job_count_ = 0;
   std::deque<Opening> opening_;
   ThreadPool pool_;

@@ -1,6 +1,5 @@
 #include <atomic>
 
-#include "kernels/error.hpp"
 #include "tests/io/batch/running.hpp"
 
 namespace uvflow::test {
@@ -78,13 +77,7 @@ TEST_P(Faults, AJobTooLargeForMemoryIsRefusedWithWhatItNeeds) {
 
 TEST_P(Faults, AFailedDeviceLeavesTheRestToTheOthers) {
   save_inputs(9);
-  Signal has_failed;
-  hooks.before = [&](auto&...) {
-    has_failed.raise();
-    throw DeviceError("fell off the bus");
-  };
-  observer.on_progress = [&](double) { EXPECT_TRUE(has_failed.wait()); };
-  std::array imagers{watched_imager(), make_imager()};
+  std::array imagers{failing_imager(), make_imager()};
   const RunReport together = run_on(imagers);
   EXPECT_EQ(together.count(Status::failed), 1U);
   EXPECT_EQ(together.count(Status::ok), 8U);

@@ -61,6 +61,7 @@ TEST(Fingerprint, ChangesWithEverySetting) {
                                        {.pixel_rad = 1e-9},
                                        {.epsilon = 1.0000001e-4},
                                        {.corrects_w = false},
+                                       {.max_w_wavelengths = 1},
                                        {.weighting = {Weighting::Scheme::briggs}},
                                        {.weighting = {Weighting::Scheme::briggs, 1}},
                                        {.taper_rad = 1e-9},

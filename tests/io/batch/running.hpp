@@ -1,6 +1,7 @@
 #pragma once
 
 #include "io/batch/batch.hpp"
+#include "kernels/error.hpp"
 #include "tests/io/batch/samples.hpp"
 #include "tests/support/imaging.hpp"
 #include "tests/support/scratch_folder.hpp"
@@ -31,6 +32,16 @@ class RunningBatches : public OnEachBackend {
   }
   Imager watched_imager() { return {{.streams = 1, .buffers = 1}, watch(open_backend(), hooks)}; }
 
+  // Its every operation fails. Other workers are held up until one has, so that it gets a job.
+  Imager failing_imager() {
+    hooks.before = [this](auto&...) {
+      has_failed.raise();
+      throw DeviceError("fell off the bus");
+    };
+    observer.on_progress = [this](double) { EXPECT_TRUE(has_failed.wait()); };
+    return watched_imager();
+  }
+
   // Compares `out` with what one undisturbed worker makes, and returns that run's report.
   RunReport expect_right_outputs() {
     Imager imager = make_imager();
@@ -53,6 +64,7 @@ class RunningBatches : public OnEachBackend {
   BatchSettings settings{out};
   BatchObserver observer;
   Hooks hooks;
+  Signal has_failed;
 };
 
 inline testing::AssertionResult says(const std::string& text, std::string_view words) {

@@ -1,4 +1,3 @@
-#include "kernels/error.hpp"
 #include "tests/io/batch/running.hpp"
 
 namespace uvflow::test {
@@ -70,13 +69,7 @@ TEST_P(Workers, DealOutFieldsThatCannotBeCut) {
 
 TEST_P(Workers, AFailedShareLeavesNoCube) {
   save_inputs(1);
-  Signal has_failed;
-  hooks.before = [&](auto&...) {
-    has_failed.raise();
-    throw DeviceError("fell off the bus");
-  };
-  observer.on_progress = [&](double) { EXPECT_TRUE(has_failed.wait()); };
-  std::array imagers{watched_imager(), make_imager()};
+  std::array imagers{failing_imager(), make_imager()};
   EXPECT_EQ(endings(run_on(imagers)), "f");
   EXPECT_TRUE(names_in(out).empty());
 }
