@@ -19,7 +19,9 @@ inline auto members(CubeTally& x) { auto& [a, b, c, d, e] = x; return std::tie(a
 inline auto members(InputOutcome& x) {
   auto& [a, b, c, d, e, f] = x; return std::tie(a, b, c, d, e, f);
 }
-inline auto members(JobResult& x) { auto& [a, b, c, d, e] = x; return std::tie(a, b, c, d, e); }
+inline auto members(JobResult& x) {
+  auto& [a, b, c, d, e, f] = x; return std::tie(a, b, c, d, e, f);
+}
 inline auto members(Preview& x) { auto& [a, b] = x; return std::tie(a, b); }
 inline auto members(RunReport& x) {
   auto& [a, b, c, d, e, f, g, h] = x; return std::tie(a, b, c, d, e, f, g, h);

@@ -32,6 +32,10 @@ JobResult sum_results(const std::vector<CubePart>& parts) {
     const JobResult& result = part.result;
     if (&part != &parts.front()) add_samples(sum.samples, result.samples);
     sum.non_finite_cells += result.non_finite_cells;
+    for (CleanOutcome plane : result.cleaning) {
+      plane.frame += part.frames.first;
+      sum.cleaning.push_back(plane);
+    }
     if (result.error.empty()) sum.shape = result.shape;
     if (result.gridding && (!sum.gridding || result.gridding->w_terms > sum.gridding->w_terms)) {
       sum.gridding = result.gridding;

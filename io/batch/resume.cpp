@@ -16,15 +16,38 @@ namespace {
 
 namespace fs = std::filesystem;
 
-// Every setting, as text. The binding stops compiling when ImageSettings gains a member, so that
-// none can be forgotten here.
+// 64-bit FNV-1a, which unlike std::hash is the same in every build.
+std::string hash_of(std::string_view text) {
+  std::uint64_t hash = 0xcbf29ce484222325;
+  for (const unsigned char byte : text) hash = (hash ^ byte) * 0x100000001b3;
+  return fmt::format("{:016x}", hash);
+}
+
+// These give every setting as text. Their bindings stop compiling when the settings gain a member,
+// so that none can be forgotten here.
+std::string text_of(const CleanSettings& settings) {
+  const auto& [max_iterations, gain, major_gain, threshold_jy, auto_threshold_sigma,
+               auto_mask_sigma, mask, beam] = settings;
+  std::string text = fmt::format("clean {} {} {} {} {} {}", max_iterations, gain, major_gain,
+                                 threshold_jy, auto_threshold_sigma, auto_mask_sigma);
+  if (beam)
+    text += fmt::format(" beam {} {} {}", beam->major_deg, beam->minor_deg, beam->angle_deg);
+  if (mask) {
+    text += fmt::format(
+        " mask {} {} {} {}", mask->width, mask->height, mask->pol_count,
+        hash_of({reinterpret_cast<const char*>(mask->allowed.data()), mask->allowed.size()}));
+  }
+  return text;
+}
+
 std::string text_of(const ImageSettings& settings) {
-  const auto& [pols, psf, width, height, pixel_rad, epsilon, corrects_w, max_w_wavelengths,
+  const auto& [pols, psf, clean, width, height, pixel_rad, epsilon, corrects_w, max_w_wavelengths,
                weighting, taper_rad, uv_wavelengths, uv_metres, channels, times, channels_out,
                intervals_out] = settings;
   std::string text = names_of(pols);
   const auto add = [&](const auto&... values) { ((text += fmt::format(" {}", values)), ...); };
   add(psf, width, height, pixel_rad, epsilon, corrects_w, taper_rad, channels_out, intervals_out);
+  if (clean) add(text_of(*clean));
   add(max_w_wavelengths.value_or(-1));
   add(static_cast<int>(weighting.scheme), weighting.robustness);
   add(uv_wavelengths.min, uv_wavelengths.max, uv_metres.min, uv_metres.max);
@@ -33,13 +56,6 @@ std::string text_of(const ImageSettings& settings) {
     for (const IndexRange& range : *ranges) add(range.first, range.last);
   }
   return text;
-}
-
-// 64-bit FNV-1a, which unlike std::hash is the same in every build.
-std::string hash_of(std::string_view text) {
-  std::uint64_t hash = 0xcbf29ce484222325;
-  for (const unsigned char byte : text) hash = (hash ^ byte) * 0x100000001b3;
-  return fmt::format("{:016x}", hash);
 }
 
 std::string stamp_of_file(const fs::path& path) {

@@ -91,6 +91,9 @@ bool choose_slice(OpenedJob& opened, Share share, ThreadPool& pool) {
     slice = {{}, {}, map.frame_count(), map.channels_hz, map.intervals_jd};
     runs = count_runs(input, job.settings, map, pool);
   }
+  // A mask for each frame is indexed by the frames of the whole cube.
+  const std::optional<CleanSettings>& clean = job.settings.clean;
+  if (clean && clean->mask && clean->mask->frame_count > 1) runs = 1;
   // Each field starts with another share, so that those that cannot be cut are dealt round.
   const std::size_t index = (share.index + job.id.second) % share.count;
   const std::size_t count = std::min(share.count, runs);

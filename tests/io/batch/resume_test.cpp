@@ -56,6 +56,8 @@ TEST(Fingerprint, ChangesWithEverySetting) {
   const std::vector<ImageSettings> all{{},
                                        {.pols = {Pol::I}},
                                        {.psf = true},
+                                       {.clean = CleanSettings{}},
+                                       {.clean = CleanSettings{.gain = 0.2}},
                                        {.width = 8},
                                        {.height = 8},
                                        {.pixel_rad = 1e-9},
