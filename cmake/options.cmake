@@ -13,6 +13,7 @@ option(UVFLOW_CUDA "Build the CUDA back end (default: when nvcc is found)" ${cud
 option(UVFLOW_CPU "Build the CPU back end, which links FFTW (GPL)" ON)
 option(UVFLOW_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
 option(UVFLOW_BENCH "Build the benchmarks" ${PROJECT_IS_TOP_LEVEL})
+option(UVFLOW_INSTALL "Add the install and package targets" ${PROJECT_IS_TOP_LEVEL})
 option(UVFLOW_WERROR "Treat compiler warnings as errors" OFF)
 set(UVFLOW_SANITIZE "" CACHE STRING "Value for -fsanitize, such as thread or address,undefined")
 

@@ -21,6 +21,8 @@ foreach(folder planes cube uvfits simulate report batch combine model ms predict
   add_subdirectory(io/${folder})
 endforeach()
 
+add_subdirectory(api)
+
 uvflow_test(apps_test
   SOURCES apps/command_line_test.cpp apps/values_test.cpp
   LIBRARIES uvflow_test_fits uvflow_test_imaging uvflow_test_uvfits uvflow_values)

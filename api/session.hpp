@@ -1,0 +1,93 @@
+// A pipeline as the public classes share it. Include this ahead of uvflow/uvflow.hpp, after which
+// `Imager` is ambiguous.
+#pragma once
+
+#include <future>
+#include <mutex>
+
+#include "pipeline/imager.hpp"
+
+namespace uvflow {
+using Pipeline = Imager;
+}
+
+#include "api/array.hpp"
+#include "uvflow/uvflow.hpp"
+
+namespace uvflow {
+
+// How a job ended.
+struct Ending {
+  Result result;
+  bool device_failed = false;
+
+  void throw_if_failed() const;
+};
+
+struct Submitted {
+  std::shared_future<Ending> ending;
+  bool is_ordered = false;  // whether its stream alone says when its arrays are free
+};
+
+// The jobs whose handles were dropped before anyone asked how they ended.
+class Orphans {
+ public:
+  void adopt(std::shared_future<Ending> ending);
+  // Forgets those that have ended, up to the first that failed.
+  void throw_if_any_failed();
+
+ private:
+  std::mutex mutex_;
+  std::vector<std::shared_future<Ending>> endings_;
+};
+
+class Session {
+ public:
+  explicit Session(const PipelineSettings& settings) : pipeline_(settings) {}
+  Session(const Session&) = delete;
+  Session& operator=(const Session&) = delete;
+  ~Session() { pipeline_.wait(); }  // while its jobs can still ask the pipeline how they ended
+
+  [[nodiscard]] const Pipeline& pipeline() const { return pipeline_; }
+  [[nodiscard]] const std::shared_ptr<Orphans>& orphans() const { return orphans_; }
+
+  // Throws DeviceError if the device has failed.
+  void require_device() const;
+  // Does that, and calls `use`, when it is this thread's turn.
+  template <typename Use>
+  auto with_pipeline(Use use) {
+    const std::lock_guard lock(mutex_);
+    require_device();
+    return use(pipeline_);
+  }
+
+  // Throws for arguments that make no sense. A job that has failed already has ended on return.
+  Submitted submit(const Planes& planes, const ImageSettings& settings, const Images& images,
+                   OptionalStream stream);
+  Submitted submit(const Visibilities& visibilities, const ImageSettings& settings,
+                   const Images& images, OptionalStream stream);
+  Survey survey(const Visibilities& visibilities, const ImageSettings& settings,
+                OptionalStream stream);
+
+ private:
+  template <typename Arrays>
+  Submitted submit_arrays(const Arrays& arrays, ImageSettings settings, const Images& images,
+                          OptionalStream stream);
+
+  std::mutex mutex_;
+  std::shared_ptr<Orphans> orphans_ = std::make_shared<Orphans>();
+  Pipeline pipeline_;
+};
+
+template <typename T>
+bool is_ready(const std::shared_future<T>& future) {
+  return future.wait_for(std::chrono::seconds(0)) == std::future_status::ready;
+}
+
+template <typename Pointer>
+const Pointer& require_unmoved(const Pointer& pointer) {
+  if (!pointer) throw Error("the object has been moved from");
+  return pointer;
+}
+
+}  // namespace uvflow

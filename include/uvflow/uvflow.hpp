@@ -1,0 +1,100 @@
+// The C++ interface. Failures throw Error, which leaves the imager usable, unless it is a
+// DeviceError.
+#pragma once
+
+#include "uvflow/feed.hpp"
+#include "uvflow/files.hpp"
+
+namespace uvflow {
+
+UVFLOW_API const char* library_version();
+
+// A cudaStream_t, whose null is the default stream.
+struct CudaStream {
+  void* handle = nullptr;
+};
+// A call that is given none is ordered on the default stream if any array is in device memory.
+using OptionalStream = std::optional<CudaStream>;
+
+// Work that is under way. Unless it is ordered on a stream, its destructor waits for it.
+class Job {
+ public:
+  class State;
+  explicit Job(std::unique_ptr<State> state);
+  UVFLOW_API Job(Job&&) noexcept;
+  UVFLOW_API Job& operator=(Job&&) noexcept;
+  UVFLOW_API ~Job();
+
+  [[nodiscard]] UVFLOW_API bool is_done() const;
+  // Throws if the job failed. A failure that nobody asks for is thrown by the imager's next call.
+  UVFLOW_API Result wait();
+
+ private:
+  [[nodiscard]] State& state() const;
+
+  std::unique_ptr<State> state_;
+};
+
+class Session;
+
+inline namespace v0 {
+
+// Holds a device, with the streams, buffers and transform plans that its calls share. Calls from
+// several threads take turns. Jobs and feeds may outlive it.
+class Imager {
+ public:
+  UVFLOW_API explicit Imager(const PipelineSettings& settings = {});
+  UVFLOW_API Imager(Imager&&) noexcept;
+  UVFLOW_API Imager& operator=(Imager&&) noexcept;
+  UVFLOW_API ~Imager();  // completes its jobs, unless a feed still holds the device
+
+  [[nodiscard]] UVFLOW_API const std::string& device_name() const;
+  // Why the CPU was chosen, if the choice was left to the imager.
+  [[nodiscard]] UVFLOW_API const std::string& gpu_refusal() const;
+
+  // Starts after the work now on the stream, whose later work will wait for the images. The arrays
+  // must last until then, and images in pageable memory are ready only when the job is done.
+  UVFLOW_API Job enqueue(const Planes& planes, const ImageSettings& settings, const Images& images,
+                         OptionalStream stream = {});
+  UVFLOW_API Job enqueue(const Visibilities& visibilities, const ImageSettings& settings,
+                         const Images& images, OptionalStream stream = {});
+
+  Result image(const Planes& planes, const ImageSettings& settings, const Images& images,
+               OptionalStream stream = {}) {
+    return enqueue(planes, settings, images, stream).wait();
+  }
+  Result image(const Visibilities& visibilities, const ImageSettings& settings,
+               const Images& images, OptionalStream stream = {}) {
+    return enqueue(visibilities, settings, images, stream).wait();
+  }
+
+  // Looks at the data, and fills in whichever of the size, pixel and polarisation are left out.
+  UVFLOW_API ImageSettings choose_settings(const Visibilities& visibilities,
+                                           ImageSettings settings = {}, OptionalStream stream = {});
+
+  // Every slot is like `model`, whose views need no data: see View::of.
+  UVFLOW_API Feed open_feed(const Planes& model, const ImageSettings& settings, Consumer consumer,
+                            int slots = 3);
+  UVFLOW_API Feed open_feed(const Visibilities& model, const ImageSettings& settings,
+                            Consumer consumer, int slots = 3);
+
+  // Takes files, folders and @lists. An input that fails has its error in the report, and the rest
+  // are still imaged.
+  UVFLOW_API RunReport image_files(const std::vector<std::string>& inputs,
+                                   const std::filesystem::path& folder,
+                                   const ImageSettings& settings = {},
+                                   const FileOptions& options = {});
+
+  // Until every job is done.
+  UVFLOW_API void wait();
+  // Waits, and reports on everything since the imager was created.
+  UVFLOW_API Timings timings();
+
+ private:
+  [[nodiscard]] const std::shared_ptr<Session>& session() const;
+
+  std::shared_ptr<Session> session_;
+};
+
+}  // namespace v0
+}  // namespace uvflow

@@ -1,0 +1,161 @@
+// A caller with a CUDA runtime, streams and memory of its own.
+
+#include <cuda_runtime_api.h>
+
+#include <future>
+
+#include "tests/api/fixture.hpp"
+
+namespace uvflow::test {
+namespace {
+
+#define EXPECT_CUDA(call) EXPECT_EQ(call, cudaSuccess)
+
+enum class Space { device, pinned, managed };
+
+class Streams : public OnEachDevice {
+ protected:
+  void SetUp() override {
+    OnEachDevice::SetUp();
+    if (imager) EXPECT_CUDA(cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking));
+  }
+  void TearDown() override {
+    imager.reset();
+    if (stream != nullptr) cudaStreamDestroy(stream);
+  }
+
+  template <typename T>
+  T* allocate(Space space, std::size_t count) {
+    void* memory = nullptr;
+    const std::size_t bytes = count * sizeof(T);
+    EXPECT_CUDA(space == Space::device   ? cudaMalloc(&memory, bytes)
+                : space == Space::pinned ? cudaMallocHost(&memory, bytes)
+                                         : cudaMallocManaged(&memory, bytes));
+    owned_.emplace_back(memory, space == Space::pinned ? cudaFreeHost : cudaFree);
+    return static_cast<T*>(memory);
+  }
+
+  template <typename T>
+  T* copy_to(Space space, const std::vector<T>& values) {
+    T* memory = allocate<T>(space, values.size());
+    copy(memory, values.data(), values.size());
+    EXPECT_CUDA(cudaStreamSynchronize(stream));
+    return memory;
+  }
+
+  template <typename T>
+  void copy(T* to, const T* from, std::size_t count) {
+    EXPECT_CUDA(cudaMemcpyAsync(to, from, count * sizeof(T), cudaMemcpyDefault, stream));
+  }
+
+  // Calls `enqueue` while the stream is held up ahead of the copy that fills `values`, which start
+  // as zeros. Returns what the stream's later work finds in `pixels`.
+  std::span<const float> run_behind_gate(Sample* values, const std::vector<Sample>& wanted,
+                                         const float* pixels, std::size_t count,
+                                         const std::function<Job()>& enqueue) {
+    const Sample* source = copy_to(Space::device, wanted);
+    float* found = allocate<float>(Space::pinned, count);
+    enqueue().wait();  // the first call allocates and loads kernels, which may wait for the device
+
+    std::promise<void> gate;
+    std::future<void> opened = gate.get_future();
+    const auto hold = [](void* future) {
+      static_cast<std::future<void>*>(future)->wait_for(std::chrono::seconds(20));
+    };
+    EXPECT_CUDA(cudaLaunchHostFunc(stream, hold, &opened));
+    copy(values, source, wanted.size());
+    Job job = enqueue();
+    copy(found, pixels, count);
+    EXPECT_FALSE(job.is_done());
+    EXPECT_EQ(cudaStreamQuery(stream), cudaErrorNotReady) << "the call waited for the stream";
+    gate.set_value();
+    EXPECT_CUDA(cudaStreamSynchronize(stream));
+    job.wait();
+    return {found, count};
+  }
+
+  cudaStream_t stream = nullptr;
+
+ private:
+  std::vector<std::unique_ptr<void, cudaError_t (*)(void*)>> owned_;
+};
+
+TEST_P(Streams, OrderPlanesWithoutBlockingTheHost) {
+  const std::vector<Sample> cells = random_samples(200, 1);
+  for (const Space space : {Space::device, Space::pinned, Space::managed}) {
+    for (const Axes& strides : std::vector<Axes>{{10, 1}, {13, 1}, {1, 9}, {20, 2}}) {
+      Sample* values = copy_to(space, std::vector<Sample>(cells.size()));
+      float* pixels = allocate<float>(space, 90);
+      const std::span found = run_behind_gate(values, cells, pixels, 90, [&] {
+        return imager->enqueue(Planes{{values, {9, 10}, strides}}, {}, {{pixels, {9, 10}}},
+                               CudaStream{stream});
+      });
+      const auto cell = [&](int u, int v) { return cells[v * strides[0] + u * strides[1]]; };
+      EXPECT_LT(plane_error(found, 10, 9, cell), 1e-5) << static_cast<int>(space);
+    }
+  }
+}
+
+TEST_P(Streams, OrderVisibilitiesWithABoundWithoutBlockingTheHost) {
+  Observation data(2);
+  data.settings.max_w_wavelengths = data.max_w_wavelengths;
+  for (const Space space : {Space::device, Space::pinned}) {
+    Visibilities arrays = data.arrays();
+    Sample* values = copy_to(space, std::vector<Sample>(data.values.size()));
+    arrays.values.data = values;
+    arrays.uvw_m.data = copy_to(space, data.uvw_m);
+    arrays.weights.data = copy_to(space, data.weights);
+    float* pixels = allocate<float>(space, 1200);
+    const std::span found = run_behind_gate(values, data.values, pixels, 1200, [&] {
+      return imager->enqueue(arrays, data.settings, {{pixels, {30, 40}}}, CudaStream{stream});
+    });
+    EXPECT_LT(data.error(found), 1e-4);
+  }
+}
+
+TEST_P(Streams, AreNotNeededToMixKindsOfMemory) {
+  const Observation data(3);
+  Visibilities arrays = data.arrays();
+  arrays.values.data = copy_to(Space::device, data.values);
+  arrays.weights.data = copy_to(Space::pinned, data.weights);
+  Canvas canvas({30, 40});
+  imager->image(arrays, data.settings, canvas.images());
+  EXPECT_LT(data.error(canvas.pixels), 1e-4);
+}
+
+TEST_P(Streams, AndMemoryThatCannotServeAreRefused) {
+  Sample* values = copy_to(Space::device, random_samples(16, 4));
+  const Planes plane{{values, {4, 4}}};
+  Canvas canvas({4, 4});
+  EXPECT_REFUSED(Imager({{DeviceChoice::Kind::cpu}}).image(plane, {}, canvas.images()), "CPU");
+  EXPECT_REFUSED(imager->image(Planes{{values + 12, {4, 4}, {-4, 1}}}, {}, canvas.images()),
+                 "negative");
+
+  cudaGraph_t graph = nullptr;
+  EXPECT_CUDA(cudaStreamBeginCapture(stream, cudaStreamCaptureModeRelaxed));
+  EXPECT_REFUSED(imager->image(plane, {}, canvas.images(), CudaStream{stream}), "CUDA graph");
+  EXPECT_CUDA(cudaStreamEndCapture(stream, &graph));
+  cudaGraphDestroy(graph);
+  EXPECT_EQ(imager->image(plane, {}, canvas.images(), CudaStream{stream}).shape.width, 4);
+}
+
+TEST_P(Streams, OfAnotherGpuAreRefusedAndItStaysCurrent) {
+  int count = 0;
+  EXPECT_CUDA(cudaGetDeviceCount(&count));
+  if (count < 2) GTEST_SKIP() << "there is only one GPU";
+  const Observation data(5);
+  Canvas canvas({30, 40});
+  EXPECT_CUDA(cudaSetDevice(1));
+  imager->image(data.arrays(), data.settings, canvas.images());
+  float* elsewhere = allocate<float>(Space::device, 1200);
+  EXPECT_REFUSED(imager->image(data.arrays(), data.settings, {{elsewhere, {30, 40}}}), "on cuda:1");
+  int current = 0;
+  EXPECT_CUDA(cudaGetDevice(&current));
+  EXPECT_EQ(current, 1);
+  EXPECT_CUDA(cudaSetDevice(0));
+}
+
+INSTANTIATE_TEST_SUITE_P(, Streams, testing::Values("cuda"));
+
+}  // namespace
+}  // namespace uvflow::test
