@@ -1,0 +1,10 @@
+# Built only into a wheel, by scikit-build-core.
+find_package(Python 3.10 REQUIRED COMPONENTS Interpreter Development.Module)
+find_package(nanobind CONFIG REQUIRED)
+
+nanobind_add_module(_core NB_SUPPRESS_WARNINGS conversions.cpp module.cpp)
+target_link_libraries(_core PRIVATE uvflow::uvflow)
+set_target_properties(_core PROPERTIES INSTALL_RPATH $ORIGIN)
+
+install(TARGETS _core uvflow_shared LIBRARY DESTINATION uvflow)
+install(TARGETS uvflow RUNTIME DESTINATION ${SKBUILD_SCRIPTS_DIR})

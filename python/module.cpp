@@ -1,0 +1,142 @@
+// uvflow._core, which the package wraps. Its signatures are in uvflow/_core.pyi.
+
+#include <nanobind/stl/filesystem.h>
+
+#include "conversions.hpp"
+
+namespace uvflow::python {
+namespace {
+
+template <typename Work>
+auto without_gil(Work work) {
+  const nb::gil_scoped_release release;
+  return work();
+}
+
+OptionalStream stream_from(std::optional<std::uintptr_t> handle) {
+  if (!handle) return {};
+  return CudaStream{reinterpret_cast<void*>(*handle)};  // NOLINT(performance-no-int-to-ptr)
+}
+
+// Its consumer needs the GIL, so the feed must be let finish without it.
+struct PythonFeed {
+  PythonFeed(Imager& imager, const Input& model, const ImageSettings& settings,
+             nb::callable consume, int slots)
+      : consumer(std::move(consume)) {
+    const Consumer call = [this](const FeedOutput& output) {
+      const nb::gil_scoped_acquire gil;
+      consumer(output.index, output.result.error, to_numpy(output.dirty), to_numpy(output.psf),
+               to_python(output.result));
+    };
+    const nb::gil_scoped_release release;
+    feed =
+        std::visit([&](const auto& like) { return imager.open_feed(like, settings, call, slots); },
+                   model.arrays);
+  }
+  PythonFeed(const PythonFeed&) = delete;
+  PythonFeed& operator=(const PythonFeed&) = delete;
+  ~PythonFeed() {
+    without_gil([&] { feed.reset(); });
+  }
+
+  nb::callable consumer;
+  std::optional<Feed> feed;
+};
+
+void create(Imager* place, int kind, int index, int streams, int buffers, int threads,
+            std::size_t memory_bytes) {
+  new (place) Imager(
+      {{static_cast<DeviceChoice::Kind>(kind), index}, streams, buffers, threads, memory_bytes});
+}
+
+nb::tuple shape_of(const Input& input, const ImageSettings& settings) {
+  return to_python(
+      std::visit([&](const auto& arrays) { return image_shape(arrays, settings); }, input.arrays));
+}
+
+// The package keeps the arrays alive until the job is done.
+Job enqueue(Imager& imager, const Input& input, const ImageSettings& settings, nb::handle dirty,
+            nb::handle psf, std::optional<std::uintptr_t> stream, bool waits) {
+  Borrowed borrowed;
+  const Images images{borrowed.output(dirty, "out"), borrowed.output(psf, "psf_out")};
+  const nb::gil_scoped_release release;
+  Job job = std::visit(
+      [&](const auto& arrays) {
+        return imager.enqueue(arrays, settings, images, stream_from(stream));
+      },
+      input.arrays);
+  if (waits) job.wait();
+  return job;
+}
+
+nb::tuple choose_settings(Imager& imager, const Input& input, const ImageSettings& settings,
+                          std::optional<std::uintptr_t> stream) {
+  const auto* visibilities = std::get_if<Visibilities>(&input.arrays);
+  if (visibilities == nullptr) throw nb::type_error("only visibilities have settings to choose");
+  const ImageSettings chosen = without_gil(
+      [&] { return imager.choose_settings(*visibilities, settings, stream_from(stream)); });
+  return nb::make_tuple(chosen.width, chosen.height, chosen.pixel_rad, to_python(chosen.pols));
+}
+
+std::string image_files(Imager& imager, const std::vector<std::filesystem::path>& inputs,
+                        const std::filesystem::path& folder, const ImageSettings& settings,
+                        const std::vector<std::string>& fields, bool overwrite, bool previews,
+                        bool checks) {
+  const RunReport report = imager.image_files({inputs.begin(), inputs.end()}, folder, settings,
+                                              {fields, overwrite, previews});
+  if (checks) require_success(report);
+  return to_json(report);
+}
+
+nb::object acquire(PythonFeed& self, bool waits) {
+  const std::optional<Slot> slot =
+      without_gil([&] { return waits ? self.feed->acquire() : self.feed->try_acquire(); });
+  if (!slot) return nb::none();
+  const nb::object owner = nb::find(self);
+  return nb::make_tuple(to_numpy(slot->values, owner), to_numpy(slot->weights, owner),
+                        to_numpy(slot->uvw_m, owner));
+}
+
+void define(nb::module_& module) {
+  const nb::call_guard<nb::gil_scoped_release> releases_gil;
+  const auto any = nb::arg().none();
+  const nb::exception<Error> error(module, "Error", PyExc_RuntimeError);
+  const nb::exception<DeviceError> device_error(module, "DeviceError", error);
+  module.attr("version") = library_version();
+  module.attr("default_epsilon") = ImageSettings{}.epsilon;
+
+  nb::class_<ImageSettings>(module, "Settings")
+      .def("__init__", [](ImageSettings* place, nb::handle settings) {
+        new (place) ImageSettings(settings_from(settings));
+      });
+  nb::class_<Input>(module, "Input")
+      .def(nb::init<nb::handle, nb::handle, nb::handle, nb::handle>(), any, any, any, any)
+      .def("image_shape", shape_of);
+  nb::class_<Job>(module, "Job").def("is_done", &Job::is_done).def("wait", [](Job& job) {
+    return to_python(without_gil([&] { return job.wait(); }));
+  });
+  nb::class_<Imager>(module, "Imager")
+      .def("__init__", create, releases_gil)
+      .def_prop_ro("device_name", &Imager::device_name)
+      .def_prop_ro("gpu_refusal", &Imager::gpu_refusal)
+      .def("enqueue", enqueue, nb::arg(), nb::arg(), any, any, any, nb::arg())
+      .def("choose_settings", choose_settings, nb::arg(), nb::arg(), any)
+      .def("image_files", image_files, releases_gil)
+      .def("wait", &Imager::wait, releases_gil)
+      .def("timings",
+           [](Imager& imager) { return to_python(without_gil([&] { return imager.timings(); })); });
+  nb::class_<PythonFeed>(module, "Feed")
+      .def(nb::init<Imager&, const Input&, const ImageSettings&, nb::callable, int>())
+      .def("acquire", acquire)
+      .def(
+          "commit",
+          [](PythonFeed& self, std::optional<std::int64_t> rows) { self.feed->commit(rows); }, any,
+          releases_gil)
+      .def(
+          "flush", [](PythonFeed& self) { self.feed->flush(); }, releases_gil);
+}
+
+}  // namespace
+}  // namespace uvflow::python
+
+NB_MODULE(_core, module) { uvflow::python::define(module); }

@@ -1,0 +1,70 @@
+"""What differs between NumPy, CuPy and PyTorch: streams, and making an array."""
+
+import sys
+from typing import Any
+
+import numpy as np
+
+from . import _core
+from ._data import Array, Planes, Visibilities
+
+_DLPACK_HOST = (1, 3, 11)  # pageable, and pinned by CUDA or ROCm
+_DLPACK_CUDA = (2, 13)  # device and managed
+_DEFAULT_STREAM = 1  # as both DLPack and CUDA spell it
+
+
+def is_on_gpu(array: Array | None) -> bool:
+    if isinstance(array, np.ndarray) or not hasattr(array, "__dlpack_device__"):
+        return False
+    kind = array.__dlpack_device__()[0]
+    if kind not in _DLPACK_HOST + _DLPACK_CUDA:
+        raise _core.Error(f"an array is on neither the host nor a CUDA GPU (DLPack device {kind})")
+    return kind in _DLPACK_CUDA
+
+
+def _is_from(library: str, type_name: str, array: Array) -> bool:
+    return isinstance(array, getattr(sys.modules.get(library), type_name, ()))
+
+
+def _handle_of(stream: Any) -> int:
+    if hasattr(stream, "__cuda_stream__"):
+        return int(stream.__cuda_stream__()[1])
+    return int(getattr(stream, "cuda_stream", getattr(stream, "ptr", stream)))
+
+
+def stream_for(stream: object, data: Planes | Visibilities, *outputs: Array | None) -> int | None:
+    """The stream given, or else the current one of the first GPU array's library."""
+    if stream is not None:
+        return _handle_of(stream) or _DEFAULT_STREAM
+    for array in (data.values, data.weights, getattr(data, "uvw_m", None), *outputs):
+        if array is None or not is_on_gpu(array):
+            continue
+        if _is_from("torch", "Tensor", array):
+            stream = sys.modules["torch"].cuda.current_stream(array.device)
+        elif _is_from("cupy", "ndarray", array):
+            with array.device:
+                stream = sys.modules["cupy"].cuda.get_current_stream()
+        return _handle_of(stream or 0) or _DEFAULT_STREAM
+    return None
+
+
+def export(array: Array | None, stream: int | None) -> object:
+    """Has the array's library order its pending work ahead of the stream's. Nothing is copied."""
+    if isinstance(array, np.ndarray) or not hasattr(array, "__dlpack__"):
+        return array
+    return array.__dlpack__(stream=stream) if is_on_gpu(array) else array.__dlpack__()
+
+
+def export_input(data: Planes | Visibilities, stream: int | None) -> _core.Input:
+    uvw_m = export(data.uvw_m, stream) if isinstance(data, Visibilities) else None
+    return _core.Input(data, export(data.values, stream), export(data.weights, stream), uvw_m)
+
+
+def empty_images(like: Array, shape: tuple[int, ...]) -> Array:
+    """Of the same library and device as ``like`` if it is CuPy's or PyTorch's, or else NumPy's."""
+    if _is_from("torch", "Tensor", like):
+        return like.new_empty(shape, dtype=sys.modules["torch"].float32)
+    if _is_from("cupy", "ndarray", like):
+        with like.device:
+            return sys.modules["cupy"].empty(shape, np.float32)
+    return np.empty(shape, np.float32)

@@ -1,0 +1,111 @@
+"""Inputs, settings and results, as plain data."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import KW_ONLY, dataclass
+from typing import Any, Literal, TypeAlias, TypedDict
+
+from . import _core
+
+Array: TypeAlias = Any
+"""A NumPy, CuPy or PyTorch array, or any other that has ``__dlpack__``."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Settings:
+    """What to make. Only ``pols`` and ``psf`` apply to planes.
+
+    A size or pixel of zero is chosen from the data. Ranges include both ends.
+    """
+
+    pols: str | Sequence[str] = ()
+    psf: bool = False
+    width: int = 0
+    height: int = 0
+    pixel_rad: float = 0
+    epsilon: float = _core.default_epsilon
+    corrects_w: bool = True
+    max_w_wavelengths: float | None = None
+    """A promise about every ``|w|``, with which a GPU call need not wait to see the data."""
+    weighting: Literal["natural", "uniform", "briggs"] = "natural"
+    robustness: float = 0
+    taper_rad: float = 0
+    uv_wavelengths: tuple[float, float] = (0, math.inf)
+    uv_metres: tuple[float, float] = (0, math.inf)
+    channels: Sequence[tuple[int, int]] = ()
+    times: Sequence[tuple[int, int]] = ()
+    channels_out: int | Literal["all"] = 1
+    intervals_out: int | Literal["all"] = 1
+
+
+@dataclass(eq=False)
+class Planes:
+    """Gridded uv planes: complex ``[frame][correlation][v][u]``, with weights of that shape.
+
+    The frame axis is optional, and the correlation axis is there only if they are named. Cell ``i``
+    lies at ``(i - origin) * step``, and the origin is by default ``size // 2``.
+    """
+
+    values: Array
+    _: KW_ONLY
+    weights: Array | None = None
+    correlations: Sequence[str] = ()
+    stokes_is_sum: bool = False
+    u_step_wavelengths: float = 0
+    v_step_wavelengths: float = 0
+    u_origin: int | None = None
+    v_origin: int | None = None
+
+
+@dataclass(eq=False)
+class Visibilities:
+    """``uvw_m`` is ``[row][3]``, and ``values`` is complex ``[row][channel][correlation]``.
+
+    Without names for the correlations there is no last axis, and the values are Stokes I. Weights
+    may leave axes off the end, and one that is not positive flags its sample. The frequencies are
+    in host memory.
+    """
+
+    uvw_m: Array
+    frequencies_hz: Array | Sequence[float]
+    values: Array
+    _: KW_ONLY
+    weights: Array | None = None
+    correlations: Sequence[str] = ()
+    stokes_is_sum: bool = False
+
+
+class Plan(TypedDict):
+    support: int
+    grid_width: int
+    grid_height: int
+    w_method: Literal["ignored", "negligible", "interpolated", "stacked"]
+    w_terms: int
+    expected_error: float
+
+
+class Result(TypedDict):
+    pols: tuple[str, ...]
+    pixel_x_rad: float
+    pixel_y_rad: float
+    frequencies_hz: list[float]  # of the frames made from visibilities
+    weight_sums: list[float]  # [frame][polarisation], flattened
+    non_finite_cells: int
+    samples: dict[str, dict[str, int]]  # by polarisation, and then by what became of them
+    plan: Plan | None
+
+
+class StageFigures(TypedDict):
+    count: int
+    total_ms: float
+    median_ms: float
+    p95_ms: float
+    bytes: int
+
+
+class Timings(TypedDict):
+    startup_ms: float
+    wall_ms: float
+    overlap: float
+    bottleneck: str
+    stages: dict[str, StageFigures]
