@@ -8,7 +8,7 @@ import uvflow
 random = np.random.default_rng(1)
 uvw = random.uniform(-200, 200, (1000, 3))
 freq = np.array([1.4e8, 1.5e8])
-vis = (random.normal(size=(1000, 2)) + 1j * random.normal(size=(1000, 2))).astype(np.complex64)
+vis = random.normal(size=(1000, 4)).astype(np.float32).view(np.complex64)
 wgt = random.uniform(1, 2, vis.shape).astype(np.float32)
 nx, ny, pixel = 96, 64, 3e-3
 

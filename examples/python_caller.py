@@ -6,7 +6,7 @@ import uvflow
 
 uvw_m = np.random.default_rng(1).normal(scale=300, size=(2000, 3))
 frequencies_hz = np.linspace(1.3e9, 1.4e9, 8)
-values = np.ones((2000, 8, 2), np.complex64) * np.complex64([1.2, 0.8])
+values = np.full((2000, 8, 2), [1.2, 0.8], np.complex64)
 
 imager = uvflow.Imager()
 data = uvflow.Visibilities(uvw_m, frequencies_hz, values, correlations=("XX", "YY"))

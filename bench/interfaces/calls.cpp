@@ -61,7 +61,7 @@ void open_imagers(bool on_gpu) {
   const uvflow_pipeline_settings settings{sizeof settings, on_gpu ? UVFLOW_CUDA : UVFLOW_CPU};
   uvflow_create(&settings, &c_imager);
   using Kind = uvflow::DeviceChoice::Kind;
-  cpp_imager = new uvflow::Imager({{on_gpu ? Kind::cuda : Kind::cpu}});
+  cpp_imager = new uvflow::Imager(uvflow::PipelineSettings{{on_gpu ? Kind::cuda : Kind::cpu}});
 }
 
 void close_imagers() {

@@ -13,7 +13,7 @@ _DLPACK_CUDA = (2, 13)  # device and managed
 _DEFAULT_STREAM = 1  # as both DLPack and CUDA spell it
 
 
-def is_on_gpu(array: Array | None) -> bool:
+def is_on_gpu(array: Array) -> bool:
     if isinstance(array, np.ndarray) or not hasattr(array, "__dlpack_device__"):
         return False
     kind = array.__dlpack_device__()[0]
@@ -48,7 +48,7 @@ def stream_for(stream: object, data: Planes | Visibilities, *outputs: Array | No
     return None
 
 
-def export(array: Array | None, stream: int | None) -> object:
+def export(array: Array, stream: int | None) -> object:
     """Has the array's library order its pending work ahead of the stream's. Nothing is copied."""
     if isinstance(array, np.ndarray) or not hasattr(array, "__dlpack__"):
         return array

@@ -109,8 +109,11 @@ TEST_P(Arrays, ThatBreakTheirBoundFailEvenIfNobodyAsks) {
   Canvas canvas({30, 40});
   data.settings.max_w_wavelengths = 100;
   EXPECT_REFUSED(imager->image(data.arrays(), data.settings, canvas.images()), "bound of 100");
-  EXPECT_REFUSED((imager->enqueue(data.arrays(), data.settings, canvas.images()), imager->wait()),
-                 "bound of 100");
+  const auto enqueue_and_forget = [&] {
+    imager->enqueue(data.arrays(), data.settings, canvas.images());
+    imager->wait();
+  };
+  EXPECT_REFUSED(enqueue_and_forget(), "bound of 100");
   imager->wait();
   std::fill(data.weights.begin(), data.weights.end(), 0);
   EXPECT_REFUSED(imager->image(data.arrays(), data.settings, canvas.images()), "450 flagged");

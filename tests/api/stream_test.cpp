@@ -127,7 +127,8 @@ TEST_P(Streams, AndMemoryThatCannotServeAreRefused) {
   Sample* values = copy_to(Space::device, random_samples(16, 4));
   const Planes plane{{values, {4, 4}}};
   Canvas canvas({4, 4});
-  EXPECT_REFUSED(Imager({{DeviceChoice::Kind::cpu}}).image(plane, {}, canvas.images()), "CPU");
+  EXPECT_REFUSED(
+      Imager(PipelineSettings{{DeviceChoice::Kind::cpu}}).image(plane, {}, canvas.images()), "CPU");
   EXPECT_REFUSED(imager->image(Planes{{values + 12, {4, 4}, {-4, 1}}}, {}, canvas.images()),
                  "negative");
 
