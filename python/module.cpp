@@ -43,6 +43,16 @@ struct PythonFeed {
   std::optional<Feed> feed;
 };
 
+// A consumer usually refers back to its feed, and the garbage collector must see that cycle.
+int visit_consumer(PyObject* self, visitproc visit, void* arg) {
+  Py_VISIT(Py_TYPE(self));
+  if (nb::inst_ready(self)) Py_VISIT(nb::inst_ptr<PythonFeed>(self)->consumer.ptr());
+  return 0;
+}
+
+const std::array<PyType_Slot, 2> feed_slots{
+    {{Py_tp_traverse, reinterpret_cast<void*>(visit_consumer)}}};
+
 void create(Imager* place, int kind, int index, int streams, int buffers, int threads,
             std::size_t memory_bytes) {
   new (place) Imager(
@@ -125,7 +135,7 @@ void define(nb::module_& module) {
       .def("wait", &Imager::wait, releases_gil)
       .def("timings",
            [](Imager& imager) { return to_python(without_gil([&] { return imager.timings(); })); });
-  nb::class_<PythonFeed>(module, "Feed")
+  nb::class_<PythonFeed>(module, "Feed", nb::type_slots(feed_slots.data()))
       .def(nb::init<Imager&, const Input&, const ImageSettings&, nb::callable, int>())
       .def("acquire", acquire)
       .def(

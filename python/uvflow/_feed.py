@@ -1,6 +1,7 @@
 """Imaging a live source."""
 
 import atexit
+import contextlib
 import weakref
 from collections.abc import Callable
 from typing import Any, NamedTuple
@@ -74,8 +75,12 @@ class Feed:
         return self
 
     def __exit__(self, *_: object) -> None:
-        _open_feeds.discard(self)
         self.flush()
+
+    def __del__(self) -> None:
+        # The garbage collector may be about to take the consumer apart.
+        with contextlib.suppress(AttributeError, _core.DeviceError):
+            self._core.flush()
 
     def _acquire(self, *, waits: bool) -> Slot | None:
         arrays = self._core.acquire(waits)
@@ -94,4 +99,4 @@ _open_feeds: weakref.WeakSet[Feed] = weakref.WeakSet()
 def _flush_feeds() -> None:
     """Consumers cannot run once the interpreter has begun to shut down."""
     for feed in list(_open_feeds):
-        feed._core.flush()
+        feed.__del__()
