@@ -110,7 +110,7 @@ MutableView Borrowed::output(nb::handle array, const char* name) {
 }
 
 Input::Input(nb::handle data, nb::handle values, nb::handle weights, nb::handle uvw_m) {
-  if (nb::hasattr(data, "uvw_m")) {
+  if (!uvw_m.is_none() || !nb::hasattr(data, "u_origin")) {
     arrays = Visibilities{.uvw_m = borrowed.input(uvw_m, "uvw_m"),
                           .frequencies_hz = frequencies_from(data)};
   } else {

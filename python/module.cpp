@@ -112,6 +112,8 @@ void define(nb::module_& module) {
   const auto any = nb::arg().none();
   const nb::exception<Error> error(module, "Error", PyExc_RuntimeError);
   const nb::exception<DeviceError> device_error(module, "DeviceError", error);
+  // A cycle through a slot's NumPy array is never collected, and is no reason to print at exit.
+  nb::set_leak_warnings(false);
   module.attr("version") = library_version();
   module.attr("default_epsilon") = ImageSettings{}.epsilon;
 

@@ -1,8 +1,8 @@
-"""Times a blocking call through each interface, in turn on the same arrays, and prints medians."""
+"""Times a blocking call through each interface, in turn on the same arrays, and prints the best."""
 
 import argparse
 import ctypes
-import statistics
+import random
 import time
 from typing import Any
 
@@ -15,8 +15,8 @@ PIXEL_RAD = 1e-5
 CASES = [  # name, side, rows, rounds
     ("64² plane", 64, 0, 3000),
     ("1,000 visibilities to 64²", 64, 1000, 1000),
-    ("4096² plane", 4096, 0, 30),
-    ("4 million visibilities to 2048²", 2048, 4_000_000, 15),
+    ("4096² plane", 4096, 0, 20),
+    ("4 million visibilities to 2048²", 2048, 4_000_000, 8),
 ]
 
 
@@ -36,7 +36,7 @@ def address_of(array: Any) -> int:
     return int(array.ctypes.data if isinstance(array, np.ndarray) else array.data.ptr)
 
 
-def medians(
+def best_times(
     calls: ctypes.CDLL, imager: uvflow.Imager, xp: Any, side: int, rows: int, rounds: int
 ) -> list[float]:
     """In seconds, for C++, C and Python."""
@@ -55,9 +55,12 @@ def medians(
         imager.image(data, settings, out=image).result()
         return time.perf_counter() - start
 
-    seconds = [[seconds_for(interface) for interface in range(3)] for _ in range(rounds + 1)]
-    assert min(map(min, seconds)) > 0, "a call failed"
-    return [statistics.median(column) for column in zip(*seconds[1:], strict=True)]
+    best = [float("inf")] * 3
+    for _ in range(rounds):
+        for interface in random.sample(range(3), 3):
+            best[interface] = min(best[interface], seconds_for(interface))
+    assert min(best) > 0, "a call failed"
+    return best
 
 
 def main() -> None:
@@ -74,7 +77,7 @@ def main() -> None:
     print(f"{imager.device_name}, {arguments.arrays} arrays\n")
     print("| Input | C++ (µs) | C (µs) | Python (µs) |\n|---|--:|--:|--:|")
     for name, *sizes in CASES:
-        row = medians(calls, imager, __import__(arguments.arrays), *sizes)
+        row = best_times(calls, imager, __import__(arguments.arrays), *sizes)
         print(f"| {name} |", *(f"{1e6 * seconds:,.0f} |" for seconds in row), flush=True)
     calls.close_imagers()
 

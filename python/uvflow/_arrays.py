@@ -10,11 +10,12 @@ from ._data import Array, Planes, Visibilities
 
 _DLPACK_HOST = (1, 3, 11)  # pageable, and pinned by CUDA or ROCm
 _DLPACK_CUDA = (2, 13)  # device and managed
+_NO_EXPORT: tuple[type, ...] = (np.ndarray, type(None))
 _DEFAULT_STREAM = 1  # as both DLPack and CUDA spell it
 
 
 def is_on_gpu(array: Array) -> bool:
-    if isinstance(array, np.ndarray) or not hasattr(array, "__dlpack_device__"):
+    if isinstance(array, _NO_EXPORT) or not hasattr(array, "__dlpack_device__"):
         return False
     kind = array.__dlpack_device__()[0]
     if kind not in _DLPACK_HOST + _DLPACK_CUDA:
@@ -37,7 +38,7 @@ def stream_for(stream: object, data: Planes | Visibilities, *outputs: Array | No
     if stream is not None:
         return _handle_of(stream) or _DEFAULT_STREAM
     for array in (data.values, data.weights, getattr(data, "uvw_m", None), *outputs):
-        if array is None or not is_on_gpu(array):
+        if not is_on_gpu(array):
             continue
         if _is_from("torch", "Tensor", array):
             stream = sys.modules["torch"].cuda.current_stream(array.device)
@@ -50,7 +51,7 @@ def stream_for(stream: object, data: Planes | Visibilities, *outputs: Array | No
 
 def export(array: Array, stream: int | None) -> object:
     """Has the array's library order its pending work ahead of the stream's. Nothing is copied."""
-    if isinstance(array, np.ndarray) or not hasattr(array, "__dlpack__"):
+    if isinstance(array, _NO_EXPORT) or not hasattr(array, "__dlpack__"):
         return array
     return array.__dlpack__(stream=stream) if is_on_gpu(array) else array.__dlpack__()
 

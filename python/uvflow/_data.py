@@ -1,5 +1,6 @@
 """Inputs, settings and results, as plain data."""
 
+import functools
 import math
 from collections.abc import Sequence
 from dataclasses import KW_ONLY, dataclass
@@ -36,6 +37,17 @@ class Settings:
     times: Sequence[tuple[int, int]] = ()
     channels_out: int | Literal["all"] = 1
     intervals_out: int | Literal["all"] = 1
+
+    def __post_init__(self) -> None:
+        # Lists become tuples, so that settings cannot change, and can be hashed.
+        for name in ("pols", "uv_wavelengths", "uv_metres"):
+            if not isinstance(value := getattr(self, name), str):
+                object.__setattr__(self, name, tuple(value))
+        for name in ("channels", "times"):
+            object.__setattr__(self, name, tuple(map(tuple, getattr(self, name))))
+
+
+to_core = functools.lru_cache(maxsize=64)(_core.Settings)
 
 
 @dataclass(eq=False)

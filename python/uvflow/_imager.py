@@ -13,7 +13,7 @@ from typing import Any, TypeAlias
 
 from . import _core
 from ._arrays import empty_images, export, export_input, is_on_gpu, stream_for
-from ._data import Array, Planes, Result, Settings, Timings, Visibilities
+from ._data import Array, Planes, Result, Settings, Timings, Visibilities, to_core
 from ._feed import Feed, FeedOutput
 
 _Path: TypeAlias = str | PathLike[str]
@@ -91,7 +91,7 @@ class Imager:
             settings = self.choose_settings(data, settings, stream=stream)
         handle = stream_for(stream, data, out, psf_out)
         arrays = export_input(data, handle)
-        core_settings = _core.Settings(settings)
+        core_settings = to_core(settings)
         if out is None:
             out = empty_images(data.values, arrays.image_shape(core_settings))
         if psf_out is None and settings.psf:
@@ -110,7 +110,7 @@ class Imager:
         """Fills in whichever of the size, pixel and polarisation are left out, from the data."""
         handle = stream_for(stream, data)
         width, height, pixel_rad, pols = self._core.choose_settings(
-            export_input(data, handle), _core.Settings(settings), handle
+            export_input(data, handle), to_core(settings), handle
         )
         return replace(settings, width=width, height=height, pixel_rad=pixel_rad, pols=pols)
 
@@ -128,7 +128,7 @@ class Imager:
         it raises, it is not called again, and ``acquire`` and ``flush`` raise that exception.
         """
         like = export_input(model, stream_for(None, model))
-        return Feed(self._core, like, _core.Settings(settings), consumer, slots)
+        return Feed(self._core, like, to_core(settings), consumer, slots)
 
     def image_files(
         self,
@@ -147,7 +147,7 @@ class Imager:
         """
         report: dict[str, Any] = json.loads(
             self._core.image_files(
-                inputs, folder, _core.Settings(settings), fields, overwrite, previews, check
+                inputs, folder, to_core(settings), fields, overwrite, previews, check
             )
         )
         return report
@@ -174,6 +174,8 @@ class _InFlight:
         self._jobs.append((job, arrays))
 
     def forget_done(self) -> None:
+        if not self._jobs:
+            return
         with self._lock:
             while self._jobs and self._jobs[0][0].is_done():
                 self._jobs.popleft()
