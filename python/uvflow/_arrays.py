@@ -33,11 +33,12 @@ def _handle_of(stream: Any) -> int:
     return int(getattr(stream, "cuda_stream", getattr(stream, "ptr", stream)))
 
 
-def stream_for(stream: object, data: Planes | Visibilities, *outputs: Array | None) -> int | None:
+def stream_for(stream: object, data: Planes | Visibilities, *outputs: Array) -> int | None:
     """The stream given, or else the current one of the first GPU array's library."""
     if stream is not None:
         return _handle_of(stream) or _DEFAULT_STREAM
-    for array in (data.values, data.weights, getattr(data, "uvw_m", None), *outputs):
+    arrays: tuple[Array, ...] = (data.values, data.weights, getattr(data, "uvw_m", None), *outputs)
+    for array in arrays:
         if not is_on_gpu(array):
             continue
         if _is_from("torch", "Tensor", array):
