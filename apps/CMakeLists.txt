@@ -8,7 +8,8 @@ uvflow_library(uvflow_commands
 # Optimising the parser would triple its compile time, and save no time that could be measured.
 set_source_files_properties(arguments.cpp PROPERTIES COMPILE_OPTIONS -O0)
 
-add_executable(uvflow image_command.cpp info_command.cpp main.cpp simulate_command.cpp)
+add_executable(uvflow
+  image_command.cpp info_command.cpp main.cpp predict_command.cpp simulate_command.cpp)
 target_link_libraries(uvflow PRIVATE uvflow_commands)
 
 set(UVFLOW_MPI AUTO CACHE STRING "Build uvflow-mpi: ON, OFF, or AUTO for when MPI is found")

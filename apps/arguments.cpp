@@ -58,7 +58,7 @@ class Options {
 };
 
 void add_inputs(CLI::App& app, std::vector<std::string>& inputs) {
-  app.add_option("INPUT", inputs, "A FITS file, a folder of them, or @LIST of names")
+  app.add_option("INPUT", inputs, "A FITS file or MeasurementSet, a folder, or @LIST of names")
       ->required()
       ->type_name("");
 }
@@ -67,25 +67,65 @@ void add_field_option(Options& options, std::vector<std::string>& fields) {
   options.repeatable("--field", "NAME|ID", "Only this source; repeatable (default: each)", fields);
 }
 
+void add_column_option(Options& options, std::string& column) {
+  options.plain("--data-column", "NAME", "Of a MeasurementSet (default: CORRECTED_DATA, or DATA)",
+                column);
+}
+
 void add_output_options(Options options, ImageCommand& command) {
   BatchSettings& batch = command.batch;
   options
       .value("-o,--output", "DIR", "The folder to write to, made if need be",
              [&](const std::string& text) { batch.folder = text; })
       ->required();
+  options.flag("--overwrite", "Replace outputs and reports that exist",
+               [&] { batch.existing = Existing::overwrite; });
+  options.repeatable("--report", "FILE", "Save the timings as .json or .html; repeatable",
+                     command.reports);
+  options.plain("--trace", "FILE", "Save the timeline for Perfetto", command.trace);
+  options.flag("-q,--quiet", "Print only errors", [&] { command.quiet = true; });
+}
+
+void add_product_options(Options options, BatchSettings& batch) {
   options.value("--pol", "LIST", "I, IQUV, XX,YY... (default: I, or all gridded planes)",
                 [&](const std::string& text) { batch.image.pols = parse_polarisations(text); });
   options.flag("--psf", "Also write the PSF, and fit the beam", [&] { batch.image.psf = true; });
   options.flag("--preview", "Also write a PNG of each product",
                [&] { batch.writes_previews = true; });
-  options.flag("--overwrite", "Replace outputs and reports that exist",
-               [&] { batch.existing = Existing::overwrite; });
   options.flag("--resume", "Skip what is done, and redo what is partial or stale",
                [&] { batch.resumes = true; });
-  options.repeatable("--report", "FILE", "Save the timings as .json or .html; repeatable",
-                     command.reports);
-  options.plain("--trace", "FILE", "Save the timeline for Perfetto", command.trace);
-  options.flag("-q,--quiet", "Print only errors", [&] { command.quiet = true; });
+}
+
+void add_accuracy_options(Options& options, ImageSettings& image) {
+  options.plain("--epsilon", "E", "Relative error, 1e-2 to 1e-5 (default: 1e-4)", image.epsilon);
+  options.flag("--no-w", "Ignore w: the flat sum", [&] { image.corrects_w = false; });
+}
+
+// `clean` becomes the batch's own once it is known that --clean was given.
+void add_clean_options(CLI::App& app, BatchSettings& batch, CleanSettings& clean) {
+  Options options(app, "Deconvolving");
+  options.flag("--clean", "Also write -image, -model and -residual.fits", [] {});
+  for (CLI::Option* option :
+       {options.plain("--niter", "N", "Components at most, for each plane (default: 1000000)",
+                      clean.max_iterations),
+        options.plain("--gain", "G", "Of the peak, for each component (default: 0.1)", clean.gain),
+        options.plain("--major-gain", "G", "Of the peak, for each major cycle (default: 0.8)",
+                      clean.major_gain),
+        options.value("--threshold", "FLUX", "Stop at this peak, as 0.008 or 8mJy",
+                      [&](const std::string& text) { clean.threshold_jy = parse_flux_jy(text); }),
+        options.plain("--auto-threshold", "SIGMA",
+                      "Stop at this many times the noise (default: 3; 0 is off)",
+                      clean.auto_threshold_sigma),
+        options.value("--mask", "FILE", "A FITS image that is zero where no component may lie",
+                      [&](const std::string& text) { batch.mask = text; }),
+        options.plain("--auto-mask", "SIGMA",
+                      "Place components down to here, then only deepen them",
+                      clean.auto_mask_sigma),
+        options.value("--beam", "BEAM",
+                      "Restore with 5asec or 2mas,1mas,163deg (default: the PSF's)",
+                      [&](const std::string& text) { clean.beam = parse_beam(text); })}) {
+    option->needs("--clean");
+  }
 }
 
 void add_gridding_options(Options options, ImageSettings& image) {
@@ -98,8 +138,7 @@ void add_gridding_options(Options options, ImageSettings& image) {
                 [&](const std::string& text) { image.weighting = parse_weighting(text); });
   options.value("--taper", "ANGLE", "Gaussian taper, by its FWHM on the sky",
                 [&](const std::string& text) { image.taper_rad = parse_angle_rad(text); });
-  options.plain("--epsilon", "E", "Relative error, 1e-2 to 1e-5 (default: 1e-4)", image.epsilon);
-  options.flag("--no-w", "Ignore w: the flat sum", [&] { image.corrects_w = false; });
+  add_accuracy_options(options, image);
   options.value("--channels-out", "N|all", "Split the band into a spectral cube",
                 [&](const std::string& text) { image.channels_out = parse_plane_count(text); });
   options.value("--intervals-out", "N|all", "Split the times into a cube of snapshots",
@@ -109,6 +148,8 @@ void add_gridding_options(Options options, ImageSettings& image) {
 void add_selection_options(Options options, BatchSettings& batch) {
   ImageSettings& image = batch.image;
   add_field_option(options, batch.fields);
+  add_column_option(options, batch.data_column);
+  options.flag("--combine", "Make one image of all the inputs", [&] { batch.combines = true; });
   options.value("--channels", "LIST", "As 0-63,96: from 0, through every band",
                 [&](const std::string& text) { image.channels = parse_index_ranges(text); });
   options.value("--times", "LIST", "As 0-99: the distinct times, in order from 0",
@@ -130,12 +171,14 @@ void add_pipeline_options(Options options, DeviceList& devices, PipelineSettings
                 [&](const std::string& text) { pipeline.memory_bytes = parse_bytes(text); });
 }
 
-CLI::App* add_image(CLI::App& app, ImageCommand& command) {
+CLI::App* add_image(CLI::App& app, ImageCommand& command, CleanSettings& clean) {
   CLI::App& image = *app.add_subcommand("image", "Image visibilities or gridded uv planes");
   add_inputs(image, command.inputs);
   add_output_options({image, "Output"}, command);
+  add_product_options({image, "Output"}, command.batch);
   add_gridding_options({image, "Imaging visibilities"}, command.batch.image);
   add_selection_options({image, "Selecting visibilities"}, command.batch);
+  add_clean_options(image, command.batch, clean);
   add_pipeline_options({image, "Running"}, command.devices, command.pipeline);
   image.footer(
       "Each input gives DIR/<stem>-dirty.fits. For example:\n"
@@ -147,11 +190,34 @@ CLI::App* add_image(CLI::App& app, ImageCommand& command) {
   return &image;
 }
 
+CLI::App* add_predict(CLI::App& app, PredictCommand& command) {
+  CLI::App& predict =
+      *app.add_subcommand("predict", "Write a model's visibilities as a new UVFITS");
+  Prediction& prediction = command.prediction;
+  predict
+      .add_option("MODEL", prediction.model, "A FITS image in Jy/pixel, or with an AIPS CC table")
+      ->required()
+      ->type_name("");
+  predict.add_option("OBSERVATION", prediction.observation, "UVFITS, which is never changed")
+      ->required()
+      ->type_name("");
+  add_output_options({predict, "Output"}, command.common);
+  Options options(predict, "Predicting");
+  options.flag("--subtract", "Write the data less the model", [&] { prediction.subtracts = true; });
+  options.repeatable("--field", "NAME|ID", "The source (default: the one at the model's centre)",
+                     command.common.batch.fields);
+  add_accuracy_options(options, command.common.batch.image);
+  add_pipeline_options({predict, "Running"}, command.common.devices, command.common.pipeline);
+  predict.footer("It writes DIR/<stem>-predicted.uvfits, or DIR/<stem>-subtracted.uvfits.");
+  return &predict;
+}
+
 CLI::App* add_info(CLI::App& app, InfoCommand& command) {
   CLI::App& info = *app.add_subcommand("info", "Describe inputs, and the images they would give");
   add_inputs(info, command.inputs);
   Options options(info, "Options");
   add_field_option(options, command.fields);
+  add_column_option(options, command.data_column);
   info.footer("");
   return &info;
 }
@@ -198,7 +264,10 @@ Request parse_arguments(int argc, const char* const* argv) {
   ImageCommand image;
   InfoCommand info;
   SimulateCommand simulate;
-  const CLI::App* image_app = add_image(app, image);
+  CleanSettings clean;
+  PredictCommand predict;
+  const CLI::App* image_app = add_image(app, image, clean);
+  const CLI::App* predict_app = add_predict(app, predict);
   const CLI::App* info_app = add_info(app, info);
   add_simulate(app, simulate);
   try {
@@ -213,7 +282,9 @@ Request parse_arguments(int argc, const char* const* argv) {
     std::fputs(app.help().c_str(), stderr);
     return exit_refused;
   }
+  if (image_app->count("--clean") > 0) image.batch.image.clean = clean;
   if (image_app->parsed()) return image;
+  if (predict_app->parsed()) return predict;
   return info_app->parsed() ? Request{info} : Request{simulate};
 }
 

@@ -4,7 +4,7 @@
 #include <variant>
 
 #include "apps/devices.hpp"
-#include "io/batch/batch.hpp"
+#include "io/batch/prediction.hpp"
 #include "io/simulate/array.hpp"
 
 namespace uvflow {
@@ -27,9 +27,15 @@ struct ImageCommand {
   bool quiet = false;
 };
 
+struct PredictCommand {
+  Prediction prediction;
+  ImageCommand common;  // the options that it shares with `image`
+};
+
 struct InfoCommand {
   std::vector<std::string> inputs;
   std::vector<std::string> fields;
+  std::string data_column;
 };
 
 struct SimulateCommand {
@@ -51,11 +57,13 @@ struct SimulateCommand {
 };
 
 int run(const ImageCommand& command);
+int run(const PredictCommand& command);
 int run(const InfoCommand& command);
 int run(const SimulateCommand& command);
 
 // A command, or the status to exit with after help or a complaint has been printed.
-using Request = std::variant<ExitStatus, ImageCommand, InfoCommand, SimulateCommand>;
+using Request =
+    std::variant<ExitStatus, ImageCommand, PredictCommand, InfoCommand, SimulateCommand>;
 Request parse_arguments(int argc, const char* const* argv);
 
 // "uvflow: NAME: CAUSE", safe for a terminal.

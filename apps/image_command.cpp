@@ -5,7 +5,9 @@ namespace uvflow {
 int run(const ImageCommand& command) {
   const ImageCommand settings = with_report_settings(command);
   ImageRun run(settings);
-  std::vector<Imager> imagers = open_imagers(settings.devices, settings.pipeline);
+  // Never destroyed: the process is about to end, and the system frees it all sooner.
+  static auto& imagers =
+      *new std::vector<Imager>(open_imagers(settings.devices, settings.pipeline));
   std::string devices;
   for (const Imager& imager : imagers) {
     devices += (devices.empty() ? "" : " and ") + describe_device(imager);

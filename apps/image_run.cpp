@@ -45,7 +45,8 @@ Existing existing_reports(const BatchSettings& batch) {
 void check_report_files(const ImageCommand& command, std::span<const BatchInput> inputs) {
   std::set<std::filesystem::path> seen;
   for (const ReportFile& file : report_files(command)) {
-    if (const auto id = id_of(file.path); id && ids_of(inputs).contains(*id)) {
+    if (const auto id = id_of(file.path);
+        id && (ids_of(inputs).contains(*id) || id == id_of(command.batch.mask))) {
       throw Error(fmt::format("{} is an input, and inputs are never changed", file.path.string()));
     }
     const std::filesystem::path folder = absolute(file.path).parent_path();
@@ -85,9 +86,13 @@ ImageCommand with_report_settings(ImageCommand command) {
   return command;
 }
 
-ImageRun::ImageRun(const ImageCommand& command) : command_(command) {
+std::vector<BatchInput> ImageRun::listed(const ImageCommand& command) {
+  return list_batch(command.inputs, command.batch);
+}
+
+ImageRun::ImageRun(const ImageCommand& command, std::vector<BatchInput> inputs)
+    : command_(command), inputs_(std::move(inputs)) {
   validate(command.batch.image);
-  inputs_ = list_inputs(command.inputs, command.batch.image.psf);
   // Until now there was nothing to clear up, and a signal could end a list that never comes.
   catch_signals();
   check_report_files(command, inputs_);

@@ -12,7 +12,8 @@ ImageCommand with_report_settings(ImageCommand command);
 class ImageRun {
  public:
   // Lists the inputs. Throws Error for a command that is refused.
-  explicit ImageRun(const ImageCommand& command);
+  explicit ImageRun(const ImageCommand& command) : ImageRun(command, listed(command)) {}
+  ImageRun(const ImageCommand& command, std::vector<BatchInput> inputs);
 
   [[nodiscard]] const std::vector<BatchInput>& inputs() const { return inputs_; }
 
@@ -23,6 +24,7 @@ class ImageRun {
   int finish(const RunReport& report);
 
  private:
+  static std::vector<BatchInput> listed(const ImageCommand& command);
   void show(const InputOutcome& outcome);
 
   const ImageCommand& command_;

@@ -40,8 +40,7 @@ void print_planes(const PlaneFile& file) {
   print_line("cells", fmt::format("{} x {}, {} weights", input.u.size, input.v.size,
                                   input.weight ? "with" : "without"));
   print_line("frames", std::to_string(input.frame_count));
-  std::vector<Pol> correlations;
-  for (const CorrelationPlanes& planes : input.correlations) correlations.push_back(planes.pol);
+  const std::vector<Pol> correlations = input.pols();
   print_line("polarisations", names_of(correlations));
   std::string pixel = "no scale";
   if (input.has_scale) {
@@ -71,8 +70,9 @@ void print_frequencies(const VisibilityInput& input) {
         [](const Channel& a, const Channel& b) { return a.frequency_hz < b.frequency_hz; });
     std::string text = with_prefix(low->frequency_hz, "Hz", 7);
     if (high != low) text += " to " + with_prefix(high->frequency_hz, "Hz", 7);
-    print_line("frequencies", fmt::format("{}; {} x {} (bands x channels)", text,
-                                          input.layout.band_count, input.layout.channels_per_band));
+    print_line("frequencies",
+               fmt::format("{}; {} x {} (bands x channels)", text, input.layout.band_count,
+                           setup.channels.size() / input.layout.band_count));
   }
 }
 
@@ -133,7 +133,8 @@ int run(const InfoCommand& command) {
   for (const BatchInput& input : list_inputs_to_describe(command.inputs)) {
     guard(input, [&] {
       if (!input.error.empty()) throw Error(input.error);
-      const OpenedInput opened = open_for_imaging(input.path, command.fields, pool);
+      const OpenedInput opened =
+          open_for_imaging(input.path, {command.fields, command.data_column}, pool);
       const std::string name = printable(input.path.string());
       if (opened.planes) {
         fmt::print("{}: gridded planes\n", name);

@@ -34,6 +34,11 @@ constexpr Unit wavelength_units[] = {
     {" glambda gl gλ ", 1e9},
 };
 constexpr Unit length_units[] = {{" m metres meters ", 1}, {" km ", 1e3}};
+constexpr Unit flux_units[] = {{" jy jy/beam ", 1},
+                               {" mjy mjy/beam ", 1e-3},
+                               {" ujy µjy μjy ujy/beam ", 1e-6},
+                               {" njy ", 1e-9},
+                               {" kjy ", 1e3}};
 constexpr Unit byte_units[] = {
     {" k kib ", 0x1p10}, {" m mib ", 0x1p20}, {" g gib ", 0x1p30}, {" t tib ", 0x1p40},
     {" kb ", 1e3},       {" mb ", 1e6},       {" gb ", 1e9},       {" tb ", 1e12},
@@ -115,6 +120,32 @@ double quantity(Reader reader, std::span<const Unit> units) {
 double parse_angle_rad(std::string_view text) {
   return quantity({text, "a positive angle with a unit, such as 0.2mas, 1.5asec, 2amin or 0.5deg"},
                   angle_units);
+}
+
+double parse_flux_jy(std::string_view text) {
+  Reader reader(text, "a flux in Jy or with a unit, such as 0.008 or 8mJy");
+  const auto number = reader.number<double>();
+  const double unit = reader.at_end() ? 1 : size_of_unit(reader.word(), flux_units);
+  return reader.finish(number * unit, number >= 0 && unit > 0);
+}
+
+Beam parse_beam(std::string_view text) {
+  Reader reader(text, "a beam as FWHM or MAJOR,MINOR,ANGLE, such as 5asec or 2.2mas,0.9mas,163deg");
+  const auto degrees = [&](bool may_be_bare) {
+    const auto number = reader.number<double>();
+    const double unit =
+        may_be_bare && reader.at_end() ? degree : size_of_unit(reader.word(), angle_units);
+    if (unit == 0) reader.fail();
+    return number * unit / degree;
+  };
+  Beam beam;
+  beam.major_deg = beam.minor_deg = degrees(false);
+  if (reader.take({","})) {
+    beam.minor_deg = degrees(false);
+    if (!reader.take({","})) reader.fail();
+    beam.angle_deg = std::remainder(degrees(true), 180);
+  }
+  return reader.finish(beam);
 }
 
 std::size_t parse_bytes(std::string_view text) {

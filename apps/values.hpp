@@ -17,4 +17,7 @@ int parse_plane_count(std::string_view text);                         // 8 or al
 std::size_t parse_bytes(std::string_view text);                       // 4GiB
 void parse_uv_range(std::string_view text, ImageSettings& settings);  // 100m:20klambda
 
+double parse_flux_jy(std::string_view text);  // 0.008 or 8mJy
+Beam parse_beam(std::string_view text);       // 2mas or 2mas,1mas,-17deg
+
 }  // namespace uvflow

@@ -20,7 +20,7 @@ struct Beam {
   bool operator==(const Beam&) const = default;
 };
 
-// Where components may lie. A count of 1 serves every polarisation, or every frame.
+// Where components may lie. One polarisation serves for all, and frames repeat as needed.
 struct CleanMask {
   int width = 0;
   int height = 0;

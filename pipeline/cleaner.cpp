@@ -56,8 +56,8 @@ Cleaner::Cleaner(const CleanSettings& settings, const CubeShape& shape, bool ima
     throw Error(fmt::format("the mask is {} x {} pixels, and the image {} x {}", mask->width,
                             mask->height, shape.width, shape.height));
   }
-  if ((mask->pol_count != 1 && mask->pol_count != shape.pols.size()) ||
-      (mask->frame_count != 1 && mask->frame_count != shape.frame_count) ||
+  if ((mask->pol_count != 1 && mask->pol_count != shape.pols.size()) || mask->frame_count == 0 ||
+      shape.frame_count % mask->frame_count != 0 ||
       mask->allowed.size() != mask->pol_count * mask->frame_count * shape.pixel_count()) {
     throw Error("the mask needs one plane, or one for each of the image's");
   }

@@ -16,6 +16,9 @@ namespace uvflow {
 class Backend;
 class Device;
 
+// Of the images of these planes. Throws Error if the settings ask what the planes cannot give.
+CubeShape cube_shape(const PlaneInput& input, const ImageSettings& settings);
+
 // Where a job's images and news go.
 struct Destination {
   std::shared_ptr<ImageSink> sink;

@@ -44,6 +44,12 @@ struct PlaneInput {
   std::optional<Field> weight;                  // if present, each plane is divided by its total
   double gain = 1;
   StokesConvention convention = StokesConvention::mean;
+
+  [[nodiscard]] std::vector<Pol> pols() const {
+    std::vector<Pol> names(correlations.size());
+    for (std::size_t i = 0; i < names.size(); ++i) names[i] = correlations[i].pol;
+    return names;
+  }
 };
 
 }  // namespace uvflow

@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "kernels/error.hpp"
+#include "pipeline/imager.hpp"
 
 namespace uvflow {
 namespace {
@@ -19,23 +20,6 @@ FrequencyAxis frequency_axis(const UvAxis& axis, int sign) {
   return {axis.size, origin, axis.step > 0 ? sign : -sign};
 }
 
-CubeShape shape_of(const PlaneInput& input, const ImageSettings& settings,
-                   std::span<const Pol> correlations) {
-  if ((settings.psf || settings.clean) && !input.weight) {
-    throw Error(std::string(settings.clean ? "CLEAN" : "a PSF") +
-                " needs weights, and these planes have none");
-  }
-  CubeShape shape{input.u.size, input.v.size};
-  if (input.has_scale) {
-    shape.pixel_x_rad = input.u.pixel_rad();
-    shape.pixel_y_rad = input.v.pixel_rad();
-  }
-  shape.pols = settings.pols.empty() ? default_plane_polarisations(correlations) : settings.pols;
-  shape.products = products_of(settings);
-  shape.frame_count = input.frame_count;
-  return shape;
-}
-
 class PlaneJob {
  public:
   PlaneJob(const PlaneInput& input, const ImageSettings& settings, Scheduler& scheduler,
@@ -49,15 +33,13 @@ class PlaneJob {
         batch_frames_(std::clamp<std::size_t>(batch_cells / cell_count_, 1,
                                               std::min(input.frame_count, max_batch_frames))),
         pitch_(device_.info().half_plane_pitch(input.u.size)) {
-    std::vector<Pol> correlations;
-    for (const CorrelationPlanes& planes : input.correlations) correlations.push_back(planes.pol);
-    shape_ = shape_of(input, settings, correlations);
+    shape_ = cube_shape(input, settings);
     has_psf_ = settings.psf;
     if (settings.clean)
       cleaner_.emplace(*settings.clean, shape_, true, transform_accuracy, device_,
                        workspace.cleaning);
     for (const Pol pol : shape_.pols) {
-      recipes_.push_back(recipe_for(pol, correlations, input.convention));
+      recipes_.push_back(recipe_for(pol, input.pols(), input.convention));
       for (const Recipe::Term& term : recipes_.back().terms) {
         if (!std::count(needed_.begin(), needed_.end(), term.correlation)) {
           needed_.push_back(term.correlation);
@@ -261,6 +243,22 @@ class PlaneJob {
 
 PlaneWorkspace::Arrivals::Arrivals(Device& device) : weight_totals(device) {
   for (auto& event : ready) event = device.backend().make_event(EventUse::long_wait);
+}
+
+CubeShape cube_shape(const PlaneInput& input, const ImageSettings& settings) {
+  if ((settings.psf || settings.clean) && !input.weight) {
+    throw Error(std::string(settings.clean ? "CLEAN" : "a PSF") +
+                " needs weights, and these planes have none");
+  }
+  CubeShape shape{input.u.size, input.v.size};
+  if (input.has_scale) {
+    shape.pixel_x_rad = input.u.pixel_rad();
+    shape.pixel_y_rad = input.v.pixel_rad();
+  }
+  shape.pols = settings.pols.empty() ? default_plane_polarisations(input.pols()) : settings.pols;
+  shape.products = products_of(settings);
+  shape.frame_count = input.frame_count;
+  return shape;
 }
 
 void image_planes(const PlaneInput& input, const ImageSettings& settings, Scheduler& scheduler,

@@ -22,8 +22,4 @@ foreach(folder planes cube uvfits simulate report batch combine model ms predict
 endforeach()
 
 add_subdirectory(api)
-
-uvflow_test(apps_test
-  SOURCES apps/command_line_test.cpp apps/values_test.cpp
-  LIBRARIES uvflow_test_fits uvflow_test_imaging uvflow_test_uvfits uvflow_values)
-add_dependencies(apps_test uvflow)
+add_subdirectory(apps)

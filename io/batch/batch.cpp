@@ -7,6 +7,12 @@
 
 namespace uvflow {
 
+std::vector<BatchInput> list_batch(std::span<const std::string> arguments,
+                                   const BatchSettings& settings) {
+  if (settings.combines) return {list_inputs_to_combine(arguments)};
+  return list_inputs(arguments, settings.image.psf);
+}
+
 RunReport image_batch(std::span<Imager> imagers, std::span<const BatchInput> inputs,
                       const BatchSettings& settings, const BatchObserver& observer) {
   Ledger ledger(inputs, settings, observer, imagers.size());

@@ -19,7 +19,15 @@ struct BatchSettings {
   // removes what killed runs left.
   bool resumes = false;
   std::vector<std::filesystem::path> reserved;  // such as reports, whose names no output may take
+  std::string data_column;     // of MeasurementSets; empty for CORRECTED_DATA, or else DATA
+  std::filesystem::path mask;  // for CLEAN; may be empty
+  bool combines = false;       // all the inputs make one image
 };
+
+// Files, folders and @lists as a batch with these settings takes them. Throws Error if two would
+// share an output name.
+std::vector<BatchInput> list_batch(std::span<const std::string> arguments,
+                                   const BatchSettings& settings);
 
 // All may be called from any thread, and must not throw.
 struct BatchObserver {

@@ -11,6 +11,7 @@
 #include "io/batch/file_id.hpp"
 #include "io/batch/list_file.hpp"
 #include "io/fits/file_names.hpp"
+#include "io/ms/measurement_set.hpp"
 #include "io/planes/pair_name.hpp"
 #include "kernels/error.hpp"
 
@@ -37,7 +38,8 @@ std::vector<fs::path> visible_files(const fs::path& folder) {
        entry.increment(error)) {
     std::error_code ignored;
     const bool hidden = entry->path().filename().string().starts_with('.');
-    if (!hidden && !entry->is_directory(ignored)) files.push_back(entry->path());
+    if (!hidden && (!entry->is_directory(ignored) || is_measurement_set(entry->path())))
+      files.push_back(entry->path());
   }
   if (error) throw Error(fmt::format("cannot list the folder: {}", error.message()));
   std::sort(files.begin(), files.end(),
@@ -51,7 +53,9 @@ std::vector<fs::path> inputs_in_folder(const fs::path& folder) {
   bool has_pair = false;
   for (fs::path& path : visible_files(folder)) {
     const FileHead head(path);
-    if (!head.may_be_fits() && !has_fits_suffix(path.filename().string())) continue;
+    if (!head.may_be_fits() && !has_fits_suffix(path.filename().string()) &&
+        !is_measurement_set(path))
+      continue;
     if (head.is_own_output()) continue;
     has_pair = has_pair || head.is_wsclean_half();
     if (head.is_wsclean_image()) wsclean_images.insert(path);
@@ -59,8 +63,15 @@ std::vector<fs::path> inputs_in_folder(const fs::path& folder) {
   }
   if (has_pair)
     std::erase_if(inputs, [&](const fs::path& p) { return wsclean_images.contains(p); });
-  if (inputs.empty()) throw Error("the folder holds no FITS files to image");
+  if (inputs.empty()) throw Error("the folder holds no FITS files or MeasurementSets to image");
   return inputs;
+}
+
+// A shell completes a folder's name with a slash, and "." has no name at all.
+fs::path with_own_name(const fs::path& folder) {
+  const fs::path path = folder.has_filename() ? folder : folder.parent_path();
+  std::error_code ignored;
+  return path.filename() == "." || path.filename() == ".." ? canonical(path, ignored) : path;
 }
 
 class Lister {
@@ -99,6 +110,7 @@ class Lister {
   void add_path(const fs::path& path) {
     std::error_code ignored;
     if (!is_directory(path, ignored)) return add_file(path);
+    if (is_measurement_set(path)) return add_file(with_own_name(path));
     for (const fs::path& file : expand(path, [&] { return inputs_in_folder(path); }))
       add_file(file);
   }
@@ -165,6 +177,19 @@ std::vector<BatchInput> list_inputs(std::span<const std::string> arguments, bool
 
 std::vector<BatchInput> list_inputs_to_describe(std::span<const std::string> arguments) {
   return Lister(arguments, false).take();
+}
+
+BatchInput list_inputs_to_combine(std::span<const std::string> arguments) {
+  const std::vector<BatchInput> parts = list_inputs_to_describe(arguments);
+  if (parts.empty()) throw Error("there are no inputs to combine");
+  BatchInput whole{parts.front().path, parts.front().stem + "-combined"};
+  std::set<std::optional<FileId>> seen{id_of(whole.path)};
+  for (const BatchInput& part : parts) {
+    if (!part.error.empty()) return part;
+    // A link is another input to a batch, but here it would count its data twice.
+    if (seen.insert(id_of(part.path)).second) whole.companions.push_back(part.path);
+  }
+  return whole;
 }
 
 bool has_psf_pair(const std::filesystem::path& path) { return find_psf_half(path).has_value(); }

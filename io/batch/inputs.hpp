@@ -28,6 +28,9 @@ std::vector<BatchInput> list_inputs(std::span<const std::string> arguments, bool
 // The same list, for a command that writes nothing and so has no names to clash.
 std::vector<BatchInput> list_inputs_to_describe(std::span<const std::string> arguments);
 
+// The first input with the rest as its companions, or else the first that has an error.
+BatchInput list_inputs_to_combine(std::span<const std::string> arguments);
+
 // Whether a NAME-uvpsf pair lies beside this half of a NAME-uv pair.
 bool has_psf_pair(const std::filesystem::path& path);
 

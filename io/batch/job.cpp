@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "io/batch/file_id.hpp"
 #include "io/batch/opened_input.hpp"
 #include "io/batch/provenance.hpp"
 #include "io/batch/resume.hpp"
@@ -19,6 +20,10 @@ ProductNames product_names(const ImageSettings& settings, PlaneKind kind = Plane
   if (kind == PlaneKind::residual) names[Product::dirty] = "residual";
   if (kind == PlaneKind::psf) names[Product::dirty] = "psf";
   if (settings.psf) names[Product::psf] = "psf";
+  if (!settings.clean) return names;
+  if (kind != PlaneKind::dirty) throw Error("CLEAN needs weights, and a WSClean pair has none");
+  names.insert(
+      {{Product::restored, "image"}, {Product::model, "model"}, {Product::residual, "residual"}});
   return names;
 }
 
@@ -42,8 +47,12 @@ class JobOpener {
     context_.checkpoint();
     if (!input_.error.empty()) throw Error(input_.error);
     job.input_stamp = stamp_of(input_);
+    const InputChoices choices{settings_.fields, settings_.data_column};
+    if (!settings_.mask.empty()) mask_stamp_ = stamp_of_mask();
     OpenedInput opened =
-        open_for_imaging(input_.path, settings_.fields, context_.pool, context_.checkpoint);
+        settings_.combines
+            ? open_combined(input_.paths(), choices, context_.pool, context_.checkpoint)
+            : open_for_imaging(input_.path, choices, context_.pool, context_.checkpoint);
     job.outcome.notes = opened.notes;
     if (opened.planes) add_planes(job, *opened.planes);
     for (OpenedField& field : opened.fields) {
@@ -52,8 +61,15 @@ class JobOpener {
     }
   }
 
+  [[nodiscard]] std::string stamp_of_mask() const {
+    if (!id_of(settings_.mask))
+      throw Error(fmt::format("there is no mask {}", settings_.mask.string()));
+    return stamp_of({settings_.mask});
+  }
+
   void add_planes(Job job, PlaneFile& file) {
-    job.settings = {.pols = settings_.image.pols, .psf = settings_.image.psf};
+    job.settings = {
+        .pols = settings_.image.pols, .psf = settings_.image.psf, .clean = settings_.image.clean};
     if (job.settings != settings_.image || !settings_.fields.empty()) {
       job.outcome.notes.emplace_back(
           "already gridded, so the options for visibilities do not apply");
@@ -82,10 +98,20 @@ class JobOpener {
 
   void add(OpenedJob opened, const ProductNames& names) {
     Job& job = opened.job;
-    job.cube.fingerprint = fingerprint_of(job.input_stamp, job.outcome.field, job.settings);
+    job.cube.fingerprint = fingerprint_of(
+        job.input_stamp,
+        fmt::format("{}\n{}\n{}", job.outcome.field, settings_.data_column, mask_stamp_),
+        job.settings);
+    if (job.settings.clean)
+      job.cube.history.push_back(clean_provenance(*job.settings.clean, settings_.mask));
+    for (std::size_t i = 0; settings_.combines && i < input_.companions.size(); ++i) {
+      job.cube.history.push_back("combined with " + input_.companions[i].filename().string());
+    }
     bool takes_part = true;
     job.outcome.result.error = error_of([&] {
-      takes_part = choose_slice(opened, task_.share, context_.pool);
+      // A cube that is cleaned stays with one worker.
+      takes_part = job.settings.clean ? task_.share.index == 0
+                                      : choose_slice(opened, task_.share, context_.pool);
       if (!takes_part) return;
       name_outputs(job, names);
       settle_existing(job);
@@ -122,6 +148,7 @@ class JobOpener {
   const JobContext& context_;
   const BatchSettings& settings_;
   const BatchInput& input_;
+  std::string mask_stamp_;
   std::vector<OpenedJob> jobs_;
 };
 

@@ -7,6 +7,8 @@
 #include <map>
 
 #include "io/batch/output_names.hpp"
+#include "io/combine/combine.hpp"
+#include "io/ms/measurement_set.hpp"
 #include "io/uvfits/uvfits.hpp"
 #include "kernels/error.hpp"
 #include "pipeline/row_index.hpp"
@@ -54,12 +56,12 @@ void pass_through(const Checkpoint& checkpoint, std::vector<Records>& parts) {
 
 }  // namespace
 
-OpenedInput open_for_imaging(const std::filesystem::path& path,
-                             std::span<const std::string> wanted_fields, ThreadPool& pool,
-                             const Checkpoint& checkpoint) {
-  FitsReader fits(open_input(path, checkpoint));
-  std::optional<VisibilityFile> file = read_visibilities(fits);
-  if (!file) {
+OpenedInput open_for_imaging(const std::filesystem::path& path, const InputChoices& choices,
+                             ThreadPool& pool, const Checkpoint& checkpoint) {
+  std::optional<VisibilityFile> file;
+  if (is_measurement_set(path)) {
+    file = read_measurement_set(path, choices.data_column);
+  } else if (FitsReader fits(open_input(path, checkpoint)); !(file = read_visibilities(fits))) {
     PlaneFile planes = read_planes(fits, path);
     for (CorrelationPlanes& one : planes.input.correlations) pass_through(checkpoint, one.parts);
     return {.planes = std::move(planes)};
@@ -75,8 +77,33 @@ OpenedInput open_for_imaging(const std::filesystem::path& path,
     opened.fields.push_back({std::move(input), std::move(observation)});
   }
   label_fields(opened.fields);
-  if (!wanted_fields.empty()) keep_wanted(opened.fields, wanted_fields);
+  if (!choices.fields.empty()) keep_wanted(opened.fields, choices.fields);
   return opened;
+}
+
+OpenedInput open_combined(std::span<const std::filesystem::path> paths, const InputChoices& choices,
+                          ThreadPool& pool, const Checkpoint& checkpoint) {
+  std::vector<FieldInput> parts;
+  std::vector<std::string> notes;
+  for (const std::filesystem::path& path : paths) {
+    try {
+      OpenedInput opened = open_for_imaging(path, choices, pool, checkpoint);
+      if (opened.planes) throw Error("gridded planes cannot be combined");
+      if (opened.fields.size() > 1) throw Error("it has several fields: choose one to combine");
+      OpenedField& field = opened.fields.front();
+      parts.push_back({path.string(), std::move(field.input), std::move(field.observation)});
+      for (const std::string& note : opened.notes)
+        notes.push_back(fmt::format("{}: {}", path.string(), note));
+    } catch (const Error& error) {
+      checkpoint();
+      throw Error(fmt::format("cannot combine {}: {}", path.string(), error.what()));
+    }
+  }
+  VisibilityFile whole = combine(parts);
+  notes.push_back(fmt::format("{} inputs were combined", parts.size()));
+  notes.insert(notes.end(), whole.notes.begin(), whole.notes.end());
+  return {.fields = {{std::move(whole.input), std::move(whole.observation)}},
+          .notes = std::move(notes)};
 }
 
 }  // namespace uvflow

@@ -20,11 +20,19 @@ struct OpenedInput {
   std::vector<std::string> notes;
 };
 
-// Keeps the fields whose name, in any letter case, or whose id is among `wanted_fields`; or all, if
-// that is empty. Throws Error for an input that cannot be imaged. `checkpoint` is called as the
-// input is opened, and before every later read of its data.
+struct InputChoices {
+  std::span<const std::string> fields;  // names, in any letter case, or ids; empty for all
+  std::string data_column;              // of a MeasurementSet
+};
+
+// Throws Error for an input that cannot be imaged. `checkpoint` is called as the input is opened,
+// and before every later read of its data.
 OpenedInput open_for_imaging(
-    const std::filesystem::path& path, std::span<const std::string> wanted_fields, ThreadPool& pool,
+    const std::filesystem::path& path, const InputChoices& choices, ThreadPool& pool,
     const Checkpoint& checkpoint = [] {});
+
+// One field, which each of the inputs must have alone or by choice.
+OpenedInput open_combined(std::span<const std::filesystem::path> paths, const InputChoices& choices,
+                          ThreadPool& pool, const Checkpoint& checkpoint);
 
 }  // namespace uvflow

@@ -44,4 +44,12 @@ std::vector<std::string> visibility_provenance(const std::filesystem::path& inpu
   return lines;
 }
 
+std::string clean_provenance(const CleanSettings& clean, const std::filesystem::path& mask) {
+  return fmt::format(
+      "CLEAN niter {}, gain {}, major gain {}, threshold {} Jy, auto-threshold {}, auto-mask {}{}",
+      clean.max_iterations, clean.gain, clean.major_gain, clean.threshold_jy,
+      clean.auto_threshold_sigma, clean.auto_mask_sigma,
+      mask.empty() ? "" : ", mask " + mask.filename().string());
+}
+
 }  // namespace uvflow

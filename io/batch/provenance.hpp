@@ -13,4 +13,6 @@ std::vector<std::string> plane_provenance(const std::filesystem::path& input);
 std::vector<std::string> visibility_provenance(const std::filesystem::path& input,
                                                const ImageSettings& settings);
 
+std::string clean_provenance(const CleanSettings& clean, const std::filesystem::path& mask);
+
 }  // namespace uvflow

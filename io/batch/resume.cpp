@@ -37,6 +37,14 @@ std::string text_of(const CleanSettings& settings) {
         " mask {} {} {} {}", mask->width, mask->height, mask->pol_count,
         hash_of({reinterpret_cast<const char*>(mask->allowed.data()), mask->allowed.size()}));
   }
+  if (clean) {
+    const auto& [iterations, gain, major_gain, threshold, auto_threshold, auto_mask, mask, beam] =
+        *clean;
+    const Beam shape = beam.value_or(Beam{});
+    add(iterations, gain, major_gain, threshold, auto_threshold, auto_mask, shape.major_deg,
+        shape.minor_deg, shape.angle_deg);
+    if (mask) add(crc32_z(0, mask->allowed.data(), mask->allowed.size()));
+  }
   return text;
 }
 
@@ -114,10 +122,10 @@ void require_unchanged(const BatchInput& input, const std::string& stamp) {
   if (stamp_of(input) != stamp) throw Error("the input changed while it was being imaged");
 }
 
-std::string fingerprint_of(const std::string& input_stamp, const std::string& field,
+std::string fingerprint_of(const std::string& input_stamp, const std::string& choices,
                            const ImageSettings& settings) {
   return fmt::format("{}-{}", input_stamp,
-                     hash_of(fmt::format("{}\n{}\n{}", version, text_of(settings), field)));
+                     hash_of(fmt::format("{}\n{}\n{}", version, text_of(settings), choices)));
 }
 
 bool is_done(const CubeOutput& cube, const Checkpoint& checkpoint) {

@@ -15,7 +15,8 @@ std::string stamp_of(const BatchInput& input);
 void require_unchanged(const BatchInput& input, const std::string& stamp);
 
 // Stands for everything that decides a cube's contents, and is written into its header.
-std::string fingerprint_of(const std::string& input_stamp, const std::string& field,
+// `choices` has what the settings do not, such as the field.
+std::string fingerprint_of(const std::string& input_stamp, const std::string& choices,
                            const ImageSettings& settings);
 
 // Whether every product is there, with that fingerprint and correct checksums.

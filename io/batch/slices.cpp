@@ -56,16 +56,6 @@ void narrow(PlaneInput& input, Range frames) {
   }
 }
 
-void settle_defaults(const VisibilityInput& input, ImageSettings& settings, Imager& imager) {
-  if (settings.width > 0 && settings.pixel_rad > 0 && !settings.pols.empty()) return;
-  const Survey survey = imager.survey(input, settings);
-  require_samples(survey.samples);
-  settings.width = survey.image.width;
-  settings.height = survey.image.height;
-  settings.pixel_rad = survey.image.pixel_rad;
-  if (settings.pols.empty()) settings.pols = {survey.samples.front().pol};
-}
-
 void narrow(ImageSettings& settings, const FrameMap& map, Range frames) {
   if (map.intervals_jd.size() > 1) {
     settings.times = indices_in(map.first_frame_of_time, frames);
@@ -77,6 +67,16 @@ void narrow(ImageSettings& settings, const FrameMap& map, Range frames) {
 }
 
 }  // namespace
+
+void settle_defaults(const VisibilityInput& input, ImageSettings& settings, Imager& imager) {
+  if (settings.width > 0 && settings.pixel_rad > 0 && !settings.pols.empty()) return;
+  const Survey survey = imager.survey(input, settings);
+  require_samples(survey.samples);
+  settings.width = survey.image.width;
+  settings.height = survey.image.height;
+  settings.pixel_rad = survey.image.pixel_rad;
+  if (settings.pols.empty()) settings.pols = {survey.samples.front().pol};
+}
 
 bool choose_slice(OpenedJob& opened, Share share, ThreadPool& pool) {
   if (share.count == 1) return true;

@@ -17,4 +17,7 @@ void narrow_to_slice(OpenedJob& opened, Imager& imager, ThreadPool& pool);
 // The shape of the cube that a part of this shape belongs to.
 CubeShape whole_shape(CubeShape part, const Slice& slice);
 
+// Fills in whichever of the size, pixel and polarisation are left to the data.
+void settle_defaults(const VisibilityInput& input, ImageSettings& settings, Imager& imager);
+
 }  // namespace uvflow

@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "io/batch/job_sink.hpp"
+#include "io/batch/mask_fitting.hpp"
 #include "io/batch/parts.hpp"
 #include "io/batch/slices.hpp"
 #include "io/report/preview.hpp"
@@ -101,6 +102,8 @@ class Worker {
     const std::string error = error_of([&] {
       running->job = opened.job;
       stop_if_asked();
+      if (const auto& mask = context_.settings.mask; !mask.empty())
+        fit_mask(mask, opened, imager_, pool_);
       if (opened.job.slice) prepare_slice(opened, running->job.cube);
       sink = std::make_shared<JobSink>(running->job, context_, running->part);
     });

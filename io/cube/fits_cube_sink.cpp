@@ -9,7 +9,7 @@
 namespace uvflow {
 namespace {
 
-constexpr std::size_t cards_added_last = 6;  // BMAJ, BMIN, BPA, CASAMBM, NEXTEND and END
+constexpr std::size_t cards_added_last = 7;  // BUNIT, the beam's four, NEXTEND and END
 
 // Summing a piece brings it into the core's cache, where the write that follows finds it.
 constexpr std::size_t piece_bytes = std::size_t{512} << 10;
@@ -41,7 +41,6 @@ void FitsCubeSink::begin(const CubeShape& shape) {
   shape_ = shape;
   layout_.emplace(shape, output_.axes);
   header_ = cube_header(shape, *layout_, output_.observation);
-  if (output_.normalised) header_.add("BUNIT", "Jy/beam");
   for (const std::string& line : output_.history) header_.add_history(line);
   if (!output_.fingerprint.empty()) {
     header_.add(fingerprint_key, output_.fingerprint, "of the input and the settings");
@@ -66,7 +65,9 @@ void FitsCubeSink::write(const ImageBatch& batch) {
   tally_.planes += batch.frame_count;
   if (!tally_.weight_sums.empty()) keep_weight_sums(batch);
   const bool is_psf = batch.product == Product::psf || output_.dirty_is_psf;
-  if (is_psf && shape_.pixel_x_rad > 0) fit_beams(batch);
+  // Every product of CLEAN gives the beam that it was restored with.
+  const bool is_restored = files_.contains(Product::restored);
+  if (is_restored ? !batch.beams.empty() : is_psf && shape_.pixel_x_rad > 0) keep_beams(batch);
 }
 
 void FitsCubeSink::finish() {
@@ -80,7 +81,9 @@ void FitsCubeSink::finish() {
     tables.insert(tables.end(), planes.begin(), planes.end());
   }
   for (const auto& [product, file] : files_) {
-    std::vector<std::byte> header = header_.bytes(tally_.header_bytes);
+    HeaderBuilder own = header_;
+    if (output_.normalised) own.add("BUNIT", product == Product::model ? "Jy/pixel" : "Jy/beam");
+    std::vector<std::byte> header = own.bytes(tally_.header_bytes);
     seal(header, tally_.checksums[product]);
     file.write(data_end(), tables);
     file.write(0, header);
@@ -141,12 +144,14 @@ void FitsCubeSink::keep_weight_sums(const ImageBatch& batch) {
   }
 }
 
-void FitsCubeSink::fit_beams(const ImageBatch& batch) {
+void FitsCubeSink::keep_beams(const ImageBatch& batch) {
   tally_.beams.resize(layout_->plane_count());
   const std::size_t pixels = shape_.pixel_count();
   for (std::size_t i = 0; i < batch.frame_count; ++i) {
     tally_.beams.at(layout_->plane_of(batch.first_frame + i, batch.pol_index)) =
-        fit_beam(batch.pixels.subspan(i * pixels, pixels), byte_order(), shape_);
+        batch.beams.empty()
+            ? fit_beam(batch.pixels.subspan(i * pixels, pixels), byte_order(), shape_)
+            : batch.beams[i];
   }
 }
 
@@ -157,7 +162,7 @@ std::vector<std::byte> FitsCubeSink::describe_beams() {
   }
   if (fitted.empty()) return {};
   const Beam typical = median_by_area(fitted);
-  header_.add("BMAJ", typical.major_deg, "FWHM of the PSF's main lobe, deg");
+  header_.add("BMAJ", typical.major_deg, "FWHM of the beam, deg");
   header_.add("BMIN", typical.minor_deg, "deg");
   header_.add("BPA", typical.angle_deg, "deg, east of north");
   const auto is_typical = [&](const Beam& beam) { return same_beam(typical, beam); };

@@ -63,7 +63,7 @@ class FitsCubeSink final : public ImageSink {
   [[nodiscard]] std::uint64_t data_end() const;
   void write_pixels(const ImageBatch& batch);
   void keep_weight_sums(const ImageBatch& batch);
-  void fit_beams(const ImageBatch& batch);
+  void keep_beams(const ImageBatch& batch);
   // Adds the beam's cards to the header. Returns the BEAMS table, if planes differ.
   std::vector<std::byte> describe_beams();
 

@@ -19,7 +19,7 @@ std::string_view without(std::string_view name, std::string_view lower_case_suff
 std::string_view without_fits_suffix(std::string_view file_name) {
   const std::string_view name = without(without(file_name, ".gz"), ".fz");
   for (const char* suffix : {".fits", ".fit", ".fts", ".uvfits", ".uvfit", ".uvf", ".uvp", ".uvtab",
-                             ".fitab", ".idifits", ".fitsidi"}) {
+                             ".fitab", ".idifits", ".fitsidi", ".ms"}) {
     if (const std::string_view stem = without(name, suffix); stem != name) return stem;
   }
   return name;

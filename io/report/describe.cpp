@@ -1,5 +1,8 @@
 #include <fmt/format.h>
+
 #include <fmt/ranges.h>
+#include <algorithm>
+#include <map>
 
 #include <algorithm>
 #include <numeric>
@@ -69,6 +72,37 @@ std::vector<std::string> sample_lines(std::vector<SampleAccount> accounts) {
   return lines;
 }
 
+std::string_view stop_name(const CleanOutcome& plane) {
+  return clean_stop_names.at(static_cast<std::size_t>(plane.stop));
+}
+
+// A line for each polarisation of one image; for a cube, how many planes stopped for each reason.
+std::vector<std::string> cleaning_lines(const std::vector<CleanOutcome>& planes) {
+  std::vector<std::string> lines;
+  std::map<std::string_view, std::uint64_t> stops;
+  std::uint64_t iterations = 0;
+  for (const CleanOutcome& plane : planes) {
+    ++stops[stop_name(plane)];
+    iterations += plane.iterations;
+  }
+  if (std::any_of(planes.begin(), planes.end(),
+                  [](const CleanOutcome& plane) { return plane.frame > 0; })) {
+    for (const auto& [name, count] : stops)
+      lines.push_back(fmt::format("{} in {}", name, counted(count, "plane")));
+    return {fmt::format("CLEAN: {}; stopped by {}", counted(iterations, "iteration"),
+                        fmt::join(lines, ", "))};
+  }
+  for (const CleanOutcome& plane : planes) {
+    lines.push_back(fmt::format("CLEAN {}: stopped by {} after {} in {}", name_of(plane.pol),
+                                stop_name(plane), counted(plane.iterations, "iteration"),
+                                counted(plane.major_cycles, "major cycle")));
+    if (plane.stop == CleanStop::no_data) continue;
+    lines.push_back(fmt::format("  model {:.4g} Jy; residual peak {:.3g} and noise {:.3g} Jy/beam",
+                                plane.model_flux, plane.peak, plane.noise));
+  }
+  return lines;
+}
+
 }  // namespace
 
 std::string input_label(const InputOutcome& outcome) {
@@ -79,12 +113,16 @@ std::string input_label(const InputOutcome& outcome) {
 std::vector<std::string> input_details(const InputOutcome& outcome) {
   if (outcome.skipped) return {"skipped: whole, and made from this input with these settings"};
   const JobResult& result = outcome.result;
-  std::vector<std::string> lines{shape_line(result.shape)};
+  const bool is_predicted = result.shape.products == std::vector{Product::visibilities};
+  std::vector<std::string> lines{is_predicted
+                                     ? counted(result.shape.frame_count, "row") + " predicted"
+                                     : shape_line(result.shape)};
   if (result.non_finite_cells > 0) {
     lines.push_back(counted(result.non_finite_cells, "non-finite cell") + " counted as empty");
   }
   if (result.gridding) lines.push_back(gridding_line(*result.gridding));
   for (std::string& line : sample_lines(result.samples)) lines.push_back(std::move(line));
+  for (std::string& line : cleaning_lines(result.cleaning)) lines.push_back(std::move(line));
   for (const std::string& note : outcome.notes) lines.push_back("note: " + printable(note));
   return lines;
 }

@@ -60,6 +60,17 @@ Json gridding_json(const GriddingChoice& choice) {
           {"expected_error", choice.expected_error}};
 }
 
+Json cleaning_json(const CleanOutcome& plane) {
+  return {{"polarisation", name_of(plane.pol)},
+          {"frame", plane.frame},
+          {"stopped_by", clean_stop_names.at(static_cast<std::size_t>(plane.stop))},
+          {"iterations", plane.iterations},
+          {"major_cycles", plane.major_cycles},
+          {"model_flux", plane.model_flux},
+          {"peak", plane.peak},
+          {"noise", plane.noise}};
+}
+
 Json input_json(const InputOutcome& outcome) {
   const JobResult& result = outcome.result;
   const bool ok = result.error.empty();
@@ -72,6 +83,7 @@ Json input_json(const InputOutcome& outcome) {
           {"non_finite_cells", result.non_finite_cells},
           {"samples", json_array(result.samples, account_json)},
           {"gridding", result.gridding ? gridding_json(*result.gridding) : Json(nullptr)},
+          {"cleaning", json_array(result.cleaning, cleaning_json)},
           {"notes", outcome.notes}};
 }
 

@@ -1,3 +1,8 @@
+uvflow_test(apps_test
+  SOURCES command_line_test.cpp science_test.cpp values_test.cpp
+  LIBRARIES uvflow_test_fits uvflow_test_imaging uvflow_test_uvfits uvflow_values)
+add_dependencies(apps_test uvflow)
+
 uvflow_test(unattended_test
   SOURCES unattended_test.cpp
   LIBRARIES uvflow_test_fits uvflow_test_imaging uvflow_test_uvfits)

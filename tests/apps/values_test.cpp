@@ -53,6 +53,16 @@ TEST(Values, WeightingDevicesAndPolarisations) {
     EXPECT_THROW(parse_polarisations(text), Error) << text;
 }
 
+TEST(Values, FluxesAndBeams) {
+  for (const char* text : {"0.008", "8mJy", "8 mJy/beam", "8e3uJy"})
+    EXPECT_DOUBLE_EQ(parse_flux_jy(text), 0.008) << text;
+  EXPECT_THROW(parse_flux_jy("3sigma"), Error);
+  EXPECT_EQ(parse_beam("2deg"), (Beam{2, 2, 0}));
+  EXPECT_NEAR(parse_beam("2mas, 1mas, 163").angle_deg, -17, 1e-12);
+  for (const char* text : {"2", "2mas,1mas", "2,1,30"})
+    EXPECT_THROW(parse_beam(text), Error) << text;
+}
+
 TEST(Values, UvRangesNeedAUnit) {
   ImageSettings settings;
   parse_uv_range("1:50klambda", settings);

@@ -1,5 +1,3 @@
 uvflow_test(batch_test
   SOURCES batch_test.cpp faults_test.cpp limits_test.cpp resume_test.cpp workers_test.cpp
   LIBRARIES uvflow_batch uvflow_test_fits uvflow_test_imaging uvflow_test_uvfits)
-
-add_subdirectory(${PROJECT_SOURCE_DIR}/tests/apps ${PROJECT_BINARY_DIR}/tests/apps)

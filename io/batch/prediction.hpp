@@ -1,0 +1,20 @@
+// From a model and an observation to a new UVFITS.
+#pragma once
+
+#include "io/batch/batch.hpp"
+
+namespace uvflow {
+
+struct Prediction {
+  std::filesystem::path model;
+  std::filesystem::path observation;
+  bool subtracts = false;
+};
+
+// Writes FOLDER/<stem>-predicted.uvfits or -subtracted.uvfits, for the field at the model's centre.
+// Of the settings it uses the folder, the fields, `existing`, epsilon and corrects_w. A failure is
+// the outcome's error.
+InputOutcome predict_file(Imager& imager, const Prediction& prediction,
+                          const BatchSettings& settings, const BatchObserver& observer = {});
+
+}  // namespace uvflow
