@@ -17,7 +17,8 @@ class Streams : public OnEachDevice {
  protected:
   void SetUp() override {
     OnEachDevice::SetUp();
-    if (imager) EXPECT_CUDA(cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking));
+    if (!imager) return;
+    EXPECT_CUDA(cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking));
   }
   void TearDown() override {
     imager.reset();
