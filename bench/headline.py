@@ -30,8 +30,13 @@ def checked(bench: Bench, result: Result, source: Path, image: str) -> Result:
 
 
 def planes_files(bench: Bench, case: str) -> list[Result]:
-    originals = [bench.simulate(f"planes{seed}.fits", "--planes", "--size", 4096, "--seed", seed) for seed in range(4)]
-    ours = bench.command(case, bench.copies("planes", originals, BATCH), "--device", "cuda", per=BATCH)
+    originals = [
+        bench.simulate(f"planes{seed}.fits", "--planes", "--size", 4096, "--seed", seed)
+        for seed in range(4)
+    ]
+    ours = bench.command(
+        case, bench.copies("planes", originals, BATCH), "--device", "cuda", per=BATCH
+    )
     checked(bench, ours, originals[0], "0-dirty.fits")
     serial = bench.tool("serial-baseline", bench.out, *originals)
     return [ours, result_from(case, "serial CFITSIO + cuFFT", {"times_ms": serial["times_ms"][1:]})]
@@ -42,7 +47,10 @@ def planes_resident(bench: Bench, case: str) -> list[Result]:
 
 
 def flat(workload: str, bench: Bench, case: str) -> list[Result]:
-    return [bench.in_memory(case, f"{workload}-flat"), *bench.peer(case, "cufinufft", exported(bench, workload))]
+    return [
+        bench.in_memory(case, f"{workload}-flat"),
+        *bench.peer(case, "cufinufft", exported(bench, workload)),
+    ]
 
 
 def wide_on_cpu(workload: str, threads: int, bench: Bench, case: str) -> list[Result]:
@@ -56,7 +64,9 @@ def alone(*words: Word) -> Case:
 
 def track_file(bench: Bench, case: str) -> list[Result]:
     source = bench.simulate("track.uvfits", "--array", "track", "--sources", 3, "--noise", 10)
-    ours = bench.command(case, source, *geometry_options("track"), "--pol", "IQUV", "--device", "cuda")
+    ours = bench.command(
+        case, source, *geometry_options("track"), "--pol", "IQUV", "--device", "cuda"
+    )
     return [checked(bench, ours, source, "track-dirty.fits")]
 
 
@@ -69,17 +79,39 @@ def wsclean(bench: Bench, case: str, source: Path, workload: str, *words: Word) 
     output_of(sys.executable, "-W", "ignore", "-c", convert, source, converted)
     size, scale = GEOMETRY[workload]
     command: list[Word] = ["env", "OPENBLAS_NUM_THREADS=1", "wsclean", "-j", 2, "-use-wgridder"]
-    command += ["-wgridder-accuracy", "1e-4", "-no-small-inversion", "-weight", "natural", "-size", size, size]
-    command += ["-scale", scale, "-no-update-model-required", "-name", bench.out / "w", *words, converted]
+    command += [
+        "-wgridder-accuracy",
+        "1e-4",
+        "-no-small-inversion",
+        "-weight",
+        "natural",
+        "-size",
+        size,
+        size,
+    ]
+    command += [
+        "-scale",
+        scale,
+        "-no-update-model-required",
+        "-name",
+        bench.out / "w",
+        *words,
+        converted,
+    ]
     runs = [time_process(command, bench.out) for _ in range(bench.repeats)]
     return [Result(case, "WSClean", [elapsed for elapsed, _ in runs], peak_bytes=runs[-1][1])]
 
 
 def snapshot_file(bench: Bench, case: str) -> list[Result]:
     source = bench.simulate("snapshot.uvfits", "--array", "snapshot", "--noise", 10)
-    ours = bench.command(case, source, *geometry_options("snapshot"), "--device", "cpu", "--threads", 2)
+    ours = bench.command(
+        case, source, *geometry_options("snapshot"), "--device", "cpu", "--threads", 2
+    )
     results = [checked(bench, ours, source, "snapshot-dirty.fits")]
-    return results + [checked(bench, peer, source, "w-dirty.fits") for peer in wsclean(bench, case, source, "snapshot")]
+    return results + [
+        checked(bench, peer, source, "w-dirty.fits")
+        for peer in wsclean(bench, case, source, "snapshot")
+    ]
 
 
 def residual_rms(path: Path) -> float:
@@ -87,13 +119,23 @@ def residual_rms(path: Path) -> float:
 
 
 def clean_track(device: str, bench: Bench, case: str) -> list[Result]:
-    source = bench.simulate("sources.uvfits", "--array", "track", "--sources", 100, "--noise", 10, "--correlations", 2)
+    source = bench.simulate(
+        "sources.uvfits", "--array", "track", "--sources", 100, "--noise", 10, "--correlations", 2
+    )
     threads: list[Word] = ["--threads", 2] if device == "cpu" else []
-    results = [bench.command(case, source, *geometry_options("track"), "--clean", "--device", device, *threads)]
+    results = [
+        bench.command(
+            case, source, *geometry_options("track"), "--clean", "--device", device, *threads
+        )
+    ]
     if device == "cpu":
         ours = shutil.copy(bench.out / "sources-residual.fits", bench.scratch)
-        results += wsclean(bench, case, source, "track", "-niter", 1000000, "-mgain", "0.8", "-auto-threshold", 3)
-        for result, residual in zip(results, (Path(ours), bench.out / "w-residual.fits"), strict=False):
+        results += wsclean(
+            bench, case, source, "track", "-niter", 1000000, "-mgain", "0.8", "-auto-threshold", 3
+        )
+        for result, residual in zip(
+            results, (Path(ours), bench.out / "w-residual.fits"), strict=False
+        ):
             result.details["residual_rms"] = residual_rms(residual)
     return results
 
@@ -110,7 +152,11 @@ GPU_CASES: dict[str, Case] = {
     "track, CLEAN, whole process": partial(clean_track, "cuda"),
 }
 CPU_CASES: dict[str, Case] = {
-    **{f"CPU, {name}, wide, {n} threads": partial(wide_on_cpu, name, n) for name in GEOMETRY for n in (2, 16)},
+    **{
+        f"CPU, {name}, wide, {n} threads": partial(wide_on_cpu, name, n)
+        for name in GEOMETRY
+        for n in (2, 16)
+    },
     "CPU, snapshot, whole process": snapshot_file,
     "CPU, track, CLEAN, whole process": partial(clean_track, "cpu"),
 }

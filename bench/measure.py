@@ -35,7 +35,9 @@ def result_from(case: str, program: str, printed: dict[str, Any]) -> Result:
 
 
 def output_of(*words: Word) -> str:
-    return subprocess.run([str(word) for word in words], check=True, stdout=subprocess.PIPE, text=True).stdout
+    return subprocess.run(
+        [str(word) for word in words], check=True, stdout=subprocess.PIPE, text=True
+    ).stdout
 
 
 def time_process(words: Sequence[Word], folder: Path) -> tuple[float, int]:

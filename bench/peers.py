@@ -53,7 +53,9 @@ class Workload:
         return float(np.linalg.norm(image[xy[:, 0], xy[:, 1]] - exact) / np.linalg.norm(exact))
 
 
-def timed(work: Callable[[], Any], repeats: int, wait: Callable[[], None]) -> tuple[list[float], Any]:
+def timed(
+    work: Callable[[], Any], repeats: int, wait: Callable[[], None]
+) -> tuple[list[float], Any]:
     times_ms = []
     for _ in range(repeats + 1):
         wait()
@@ -91,7 +93,9 @@ def cufinufft_flat(repeats: int, geometry: str) -> dict[str, Any]:
     image = cupy.empty((load.size, load.size), cupy.complex64)
 
     def time_method(method: int) -> list[float]:
-        plan = cufinufft.Plan(1, image.shape, eps=1e-5, isign=1, dtype="complex64", gpu_method=method)
+        plan = cufinufft.Plan(
+            1, image.shape, eps=1e-5, isign=1, dtype="complex64", gpu_method=method
+        )
 
         def transform() -> None:
             plan.setpts(x, y)
@@ -102,7 +106,11 @@ def cufinufft_flat(repeats: int, geometry: str) -> dict[str, Any]:
     times = {method: time_method(method) for method in (1, 2, 3)}
     best = min(times, key=lambda method: float(np.median(times[method])))
     error = load.error_of(image.real.get(), wide=False)
-    return {"name": f"cuFINUFFT {cufinufft.__version__}, method {best}", "times_ms": times[best], "error": error}
+    return {
+        "name": f"cuFINUFFT {cufinufft.__version__}, method {best}",
+        "times_ms": times[best],
+        "error": error,
+    }
 
 
 def ducc0_wide(repeats: int, geometry: str, threads: int) -> dict[str, Any]:
@@ -117,7 +125,11 @@ def ducc0_wide(repeats: int, geometry: str, threads: int) -> dict[str, Any]:
         )  # fmt: skip
 
     times_ms, dirty = timed(image, min(repeats, 3), lambda: None)
-    return {"name": f"ducc0 {ducc0.__version__}", "times_ms": times_ms, "error": load.error_of(dirty, wide=True)}
+    return {
+        "name": f"ducc0 {ducc0.__version__}",
+        "times_ms": times_ms,
+        "error": load.error_of(dirty, wide=True),
+    }
 
 
 def run(name: str, repeats: int, words: list[str]) -> dict[str, Any]:

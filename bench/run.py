@@ -24,16 +24,34 @@ def row_of(result: Result) -> str:
     error = "" if result.error is None else f"{result.error:.1e}"
     memory = "" if result.peak_bytes is None else f"{result.peak_bytes / 2**20:.0f}"
     details = result.details
-    remark = f"floor {details['floor_ms']:.0f} ms; {details['bottleneck']}" if "floor_ms" in details else ""
+    remark = (
+        f"floor {details['floor_ms']:.0f} ms; {details['bottleneck']}"
+        if "floor_ms" in details
+        else ""
+    )
     if "residual_rms" in details:
         remark = f"residual {details['residual_rms']:.4g} rms"
-    return ROW.format(result.case, result.program, f"{result.median_ms:.5g}", f"{spread:.0%}", error, memory, remark)
+    return ROW.format(
+        result.case,
+        result.program,
+        f"{result.median_ms:.5g}",
+        f"{spread:.0%}",
+        error,
+        memory,
+        remark,
+    )
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("--suite", action="append", choices=SUITES, help="repeatable (default: gpu and cpu)")
-    parser.add_argument("--only", default="", help="a regular expression for the names of the cases to run")
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
+    )
+    parser.add_argument(
+        "--suite", action="append", choices=SUITES, help="repeatable (default: gpu and cpu)"
+    )
+    parser.add_argument(
+        "--only", default="", help="a regular expression for the names of the cases to run"
+    )
     parser.add_argument("--repeats", type=int, default=5)
     parser.add_argument("--programs", type=Path, default=Path(__file__).parents[1] / "build/bin")
     parser.add_argument("--scratch", type=Path, help="where to make the inputs, up to 30 GB")
@@ -49,7 +67,10 @@ def main() -> None:
                 for result in case(bench, name) if re.search(options.only, name) else []:
                     print(row_of(result), flush=True)
                     results.append(result)
-    print("Devices:", "; ".join(sorted({result.details.get("device", "") for result in results} - {""})))
+    print(
+        "Devices:",
+        "; ".join(sorted({result.details.get("device", "") for result in results} - {""})),
+    )
     if options.json:
         rows = [{**dataclasses.asdict(result), "median_ms": result.median_ms} for result in results]
         options.json.write_text(json.dumps(rows, indent=1))

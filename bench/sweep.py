@@ -32,9 +32,13 @@ def gzipped(path: Path) -> Path:
 
 def imaging(made_with: str, options: str = "", copies: int = 0, packed: bool = False) -> Case:
     def case(bench: Bench, name: str) -> list[Result]:
-        source = bench.simulate("".join(filter(str.isalnum, made_with)) + ".fits", *made_with.split())
+        source = bench.simulate(
+            "".join(filter(str.isalnum, made_with)) + ".fits", *made_with.split()
+        )
         source = gzipped(source) if packed else source
-        source = bench.copies("".join(filter(str.isalnum, name)), [source], copies) if copies else source
+        source = (
+            bench.copies("".join(filter(str.isalnum, name)), [source], copies) if copies else source
+        )
         words: list[Word] = [source, *options.split()]
         return with_floor(bench, bench.command(name, *words))
 
@@ -46,17 +50,27 @@ AT_4096 = "--size 4096 --scale 1.5asec"
 CASES: dict[str, Case] = {
     "demo observation": imaging("--array demo"),
     "demo observation, CPU": imaging("--array demo", "--device cpu"),
-    **{f"planes of {n}": imaging(f"--planes --size {n} --sources 1") for n in (128, 1009, 3001, 4099)},
+    **{
+        f"planes of {n}": imaging(f"--planes --size {n} --sources 1")
+        for n in (128, 1009, 3001, 4099)
+    },
     "one plane of 16384": imaging("--planes --size 16384 --sources 1 --correlations 1"),
-    **{f"half track at {n}": imaging(TRACK, f"--size {n} --scale 1.5asec") for n in (128, 2503, 4096, 16384)},
+    **{
+        f"half track at {n}": imaging(TRACK, f"--size {n} --scale 1.5asec")
+        for n in (128, 2503, 4096, 16384)
+    },
     "half track, IQUV": imaging(TRACK, f"{AT_4096} --pol IQUV"),
     "half track, Briggs and PSF": imaging(TRACK, f"{AT_4096} --weight briggs:0 --psf"),
     "half track, dense core": imaging(TRACK, "--size 4096 --scale 0.01asec"),
     "half track, CPU": imaging(TRACK, f"{AT_4096} --device cpu"),
-    "one channel, 20 M rows": imaging("--array track --channels 1 --times 10000 --correlations 1 --sources 1", AT_4096),
+    "one channel, 20 M rows": imaging(
+        "--array track --channels 1 --times 10000 --correlations 1 --sources 1", AT_4096
+    ),
     "sparse, 10 antennas": imaging("--array track --antennas 10 --channels 8", AT_4096),
     **{
-        f"one hand, {times} times": imaging(f"--array track --times {times} --correlations 1 --sources 1", AT_4096)
+        f"one hand, {times} times": imaging(
+            f"--array track --times {times} --correlations 1 --sources 1", AT_4096
+        )
         for times in (260, 2600)
     },
     "1,000 channels of 512": imaging(
@@ -69,5 +83,7 @@ CASES: dict[str, Case] = {
     ),
     "1,000 files of planes": imaging("--planes --size 256", copies=1000),
     "1,000 observations": imaging("--array demo", copies=1000),
-    "gzip, 16 files": imaging("--array track --times 4 --noise 1", "--size 1024 --scale 1.5asec", 16, packed=True),
+    "gzip, 16 files": imaging(
+        "--array track --times 4 --noise 1", "--size 1024 --scale 1.5asec", 16, packed=True
+    ),
 }

@@ -38,11 +38,12 @@ template <int layers>
 class SumPatch {
  public:
   __device__ void take(const StagedSample<layers>* staged, int first, int end) {
-#if __CUDA_ARCH__ >= 800
-    if constexpr (layers == 1) return add_on_tensor_cores(staged, first, end, sums_.values[0]);
-#endif
+    if constexpr (layers == 1 && has_tensor_cores) {
+      add_on_tensor_cores(staged, first, end, sums_.values[0]);
+    } else {
 #pragma unroll 2
-    for (int i = first; i < end; ++i) take(staged[i]);
+      for (int i = first; i < end; ++i) take(staged[i]);
+    }
   }
 
   __device__ void take(const StagedSample<layers>& sample) {

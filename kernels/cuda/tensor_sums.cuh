@@ -8,6 +8,10 @@
 namespace uvflow::cuda {
 
 #if __CUDA_ARCH__ >= 800
+inline constexpr bool has_tensor_cores = true;
+#else
+inline constexpr bool has_tensor_cores = false;  // of a kind that takes floats
+#endif
 
 template <int count>
 struct SplitFactors {
@@ -66,7 +70,5 @@ __device__ inline void add_on_tensor_cores(const StagedSample<1>* staged, int fi
     sum = sum + own[i / lane_columns][i % lane_columns];
   }
 }
-
-#endif
 
 }  // namespace uvflow::cuda
