@@ -78,6 +78,7 @@ std::vector<Pol> correlations_of(const Visibilities& visibilities) {
 Axes image_shape(const Visibilities& visibilities, const ImageSettings& settings) {
   check(visibilities);
   validate(settings);
+  if (settings.clean) throw Error("`Images` has no room for what CLEAN makes");
   if (settings.width == 0) throw Error("the image needs a width and height: see choose_settings");
   if (visibilities.correlations.empty() && settings.pols.size() > 1) {
     throw Error("the correlations must be named to image several `pols`");
