@@ -1,15 +1,10 @@
-// A pipeline as the public classes share it. Include this ahead of uvflow/uvflow.hpp, after which
-// `Imager` is ambiguous.
+// A pipeline as the public classes share it.
 #pragma once
 
 #include <future>
 #include <mutex>
 
-#include "pipeline/imager.hpp"
-
-namespace uvflow {
-using Pipeline = Imager;
-}
+#include "pipeline/pipeline.hpp"
 
 #include "api/array.hpp"
 #include "uvflow/uvflow.hpp"

@@ -24,19 +24,19 @@ std::vector<DeviceChoice> choices_of(const DeviceList& devices) {
   return choices;
 }
 
-Imager open_imager(PipelineSettings settings, std::size_t sharers) {
+Pipeline open_imager(PipelineSettings settings, std::size_t sharers) {
   if (sharers > 1 && settings.memory_bytes == 0) {
     const bool is_gpu = settings.device.kind == DeviceChoice::Kind::cuda;
     const auto backend = is_gpu ? open_cuda_backend(settings.device.index) : open_cpu_backend(1);
     settings.memory_bytes = backend->info().memory_bytes / sharers;
   }
-  return Imager(settings);
+  return Pipeline(settings);
 }
 
-std::vector<Imager> open_imagers(const DeviceList& devices, const PipelineSettings& settings) {
+std::vector<Pipeline> open_imagers(const DeviceList& devices, const PipelineSettings& settings) {
   const std::vector<DeviceChoice> choices = choices_of(devices);
   const auto count = static_cast<int>(choices.size());
-  std::vector<std::future<Imager>> opening;
+  std::vector<std::future<Pipeline>> opening;
   for (const DeviceChoice& choice : choices) {
     PipelineSettings own = settings;
     own.device = choice;
@@ -47,9 +47,9 @@ std::vector<Imager> open_imagers(const DeviceList& devices, const PipelineSettin
                                  open_imager, own,
                                  std::count_if(choices.begin(), choices.end(), is_same)));
   }
-  std::vector<Imager> imagers;
+  std::vector<Pipeline> imagers;
   imagers.reserve(count);
-  for (std::future<Imager>& imager : opening) imagers.push_back(imager.get());
+  for (std::future<Pipeline>& imager : opening) imagers.push_back(imager.get());
   return imagers;
 }
 

@@ -1,7 +1,7 @@
 // From --device to imagers, which share the machine's cores and memory.
 #pragma once
 
-#include "pipeline/imager.hpp"
+#include "pipeline/pipeline.hpp"
 
 namespace uvflow {
 
@@ -15,9 +15,9 @@ struct DeviceList {
 std::vector<DeviceChoice> choices_of(const DeviceList& devices);
 
 // Unless the settings cap its memory, it gets an equal part of the device's with the other sharers.
-Imager open_imager(PipelineSettings settings, std::size_t sharers);
+Pipeline open_imager(PipelineSettings settings, std::size_t sharers);
 
 // Throws DeviceError if any is unusable.
-std::vector<Imager> open_imagers(const DeviceList& devices, const PipelineSettings& settings);
+std::vector<Pipeline> open_imagers(const DeviceList& devices, const PipelineSettings& settings);
 
 }  // namespace uvflow

@@ -141,7 +141,7 @@ int ImageRun::finish(const RunReport& report) {
   return exit_signalled + stop_signal();
 }
 
-std::string describe_device(const Imager& imager) {
+std::string describe_device(const Pipeline& imager) {
   if (imager.gpu_refusal().empty()) return imager.device_name();
   return fmt::format("{} (no GPU: {})", imager.device_name(), imager.gpu_refusal());
 }

@@ -33,6 +33,6 @@ class ImageRun {
 };
 
 // Its name and, if the CPU was chosen for want of a GPU, why.
-std::string describe_device(const Imager& imager);
+std::string describe_device(const Pipeline& imager);
 
 }  // namespace uvflow

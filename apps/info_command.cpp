@@ -94,7 +94,7 @@ void print_survey(const Survey& survey) {
                                   format_angle(survey.image.pixel_rad), name_of(account.pol)));
 }
 
-void print_field(const OpenedField& field, Imager& imager, ThreadPool& pool) {
+void print_field(const OpenedField& field, Pipeline& imager, ThreadPool& pool) {
   const VisibilityInput& input = field.input;
   print_observation(field.observation);
   print_line("rows", std::to_string(input.row_count));
@@ -107,11 +107,11 @@ void print_field(const OpenedField& field, Imager& imager, ThreadPool& pool) {
 }
 
 // Starting a GPU takes longer than most surveys.
-Imager surveying_imager() {
+Pipeline surveying_imager() {
   try {
-    return Imager({.device = {DeviceChoice::Kind::cpu}});
+    return Pipeline({.device = {DeviceChoice::Kind::cpu}});
   } catch (const DeviceError&) {
-    return Imager({});
+    return Pipeline({});
   }
 }
 
@@ -128,7 +128,7 @@ int run(const InfoCommand& command) {
       status = exit_some_failed;
     }
   };
-  std::optional<Imager> imager;
+  std::optional<Pipeline> imager;
   ThreadPool pool(available_cores());
   for (const BatchInput& input : list_inputs_to_describe(command.inputs)) {
     guard(input, [&] {

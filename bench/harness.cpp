@@ -40,9 +40,9 @@ std::vector<float> random_numbers(std::size_t count, std::uint64_t seed) {
 }
 
 Measurement measure(const Options& options, ImageMemory images, double units,
-                    const std::function<void(Imager&, Destination)>& submit) {
+                    const std::function<void(Pipeline&, Destination)>& submit) {
   constexpr int warm_ups = 2;
-  Imager imager(options.pipeline);
+  Pipeline imager(options.pipeline);
   Measurement measurement{imager.device_name()};
   for (int repeat = -warm_ups; repeat < options.repeats; ++repeat) {
     const Clock::time_point start = Clock::now();

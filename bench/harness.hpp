@@ -3,7 +3,7 @@
 
 #include "kernels/backend.hpp"
 #include "kernels/thread_pool.hpp"
-#include "pipeline/imager.hpp"
+#include "pipeline/pipeline.hpp"
 
 namespace uvflow::bench {
 
@@ -68,7 +68,7 @@ std::vector<float> random_numbers(std::size_t count, std::uint64_t seed);
 
 // Times `submit` and the wait for it by the host's clock, and divides by `units`.
 Measurement measure(const Options& options, ImageMemory images, double units,
-                    const std::function<void(Imager&, Destination)>& submit);
+                    const std::function<void(Pipeline&, Destination)>& submit);
 
 struct Comparison {
   double found, exact;

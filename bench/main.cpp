@@ -61,7 +61,8 @@ int run(int argc, char** argv) {
   app.add_flag("--correlations", options.correlations);
   app.add_flag("--predict", options.predicts);
   CLI11_PARSE(app, argc, argv);
-  options.pipeline.device = parse_device(device);
+  const DeviceList devices = parse_devices(device);
+  options.pipeline.device = {devices.kind, devices.indices.empty() ? 0 : devices.indices.front()};
 
   if (name == "export" && paths.size() == 2) {
     export_geometry(options, paths[0], paths[1]);

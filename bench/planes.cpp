@@ -24,7 +24,7 @@ Measurement run_planes(const Options& options, int size, std::size_t frames, Mem
   }
   Measurement measurement =
       measure(options, {pixels.data(), space}, static_cast<double>(frames),
-              [&](Imager& imager, Destination to) { imager.submit(input, {}, std::move(to)); });
+              [&](Pipeline& imager, Destination to) { imager.submit(input, {}, std::move(to)); });
 
   std::vector<float> image(cells);
   arrays.copy<float>(pixels.subspan((frames - 1) * pols * cells, cells), image.data());

@@ -48,7 +48,7 @@ Measurement run_prediction(const Options& options, const Samples& samples,
       settings.pols, {},   arrays.place<float>(fluxes, samples.pols, MemorySpace::device)};
   const std::span predicted = arrays.allocate<float>(MemorySpace::device, samples.values.size());
   Measurement measurement = measure(options, {predicted.data(), MemorySpace::device}, 1,
-                                    [&](Imager& imager, Destination to) {
+                                    [&](Pipeline& imager, Destination to) {
                                       imager.predict(input, model, settings, std::move(to));
                                     });
   std::vector<float> values(predicted.size());
@@ -92,7 +92,7 @@ Measurement run_visibilities(const Options& options, const std::string& workload
   const std::span pixels = arrays.allocate<float>(MemorySpace::device, image.size() * samples.pols);
   Measurement measurement = measure(
       options, {pixels.data(), MemorySpace::device}, 1,
-      [&](Imager& imager, Destination to) { imager.submit(input, settings, std::move(to)); });
+      [&](Pipeline& imager, Destination to) { imager.submit(input, settings, std::move(to)); });
   arrays.copy<float>(pixels.first(image.size()), image.data());
   measurement.error = sampled_error(image.size(), 64, [&](std::size_t pixel) {
     return Comparison{image[pixel], samples.direct_sum(pixel, wide)};

@@ -4,7 +4,7 @@
 #include <utility>
 
 #include "kernels/error.hpp"
-#include "pipeline/imager.hpp"
+#include "pipeline/pipeline.hpp"
 
 namespace uvflow {
 namespace {

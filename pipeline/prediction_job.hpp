@@ -5,7 +5,7 @@
 
 namespace uvflow {
 
-// Enqueues the whole job: see Imager::predict.
+// Enqueues the whole job: see Pipeline::predict.
 void predict_visibilities(const VisibilityInput& input, const SkyModel& model,
                           const ImageSettings& settings, Scheduler& scheduler,
                           VisibilityWorkspace& workspace, Delivery& delivery, JobResult& result,

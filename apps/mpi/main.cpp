@@ -79,7 +79,7 @@ class Rank {
   bool is_first_;
   ImageCommand command_;
   std::vector<BatchInput> inputs_;
-  std::optional<Imager> imager_;
+  std::optional<Pipeline> imager_;
 
   // Only on rank 0.
   std::optional<ImageRun> run_;

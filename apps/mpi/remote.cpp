@@ -127,7 +127,7 @@ void serve(Dispatcher& ledger, int ranks, std::atomic<std::uint64_t>& bytes_read
   }
 }
 
-void work_remotely(int rank, Imager& imager, std::span<const BatchInput> inputs,
+void work_remotely(int rank, Pipeline& imager, std::span<const BatchInput> inputs,
                    const BatchSettings& settings) {
   constexpr std::chrono::milliseconds pulse_interval{100};
   RemoteLedger ledger;

@@ -12,7 +12,7 @@ namespace uvflow::mpi {
 void serve(Dispatcher& ledger, int ranks, std::atomic<std::uint64_t>& bytes_read);
 
 // On another rank: works on the batch, and leaves.
-void work_remotely(int rank, Imager& imager, std::span<const BatchInput> inputs,
+void work_remotely(int rank, Pipeline& imager, std::span<const BatchInput> inputs,
                    const BatchSettings& settings);
 
 }  // namespace uvflow::mpi

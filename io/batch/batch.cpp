@@ -13,7 +13,7 @@ std::vector<BatchInput> list_batch(std::span<const std::string> arguments,
   return list_inputs(arguments, settings.image.psf);
 }
 
-RunReport image_batch(std::span<Imager> imagers, std::span<const BatchInput> inputs,
+RunReport image_batch(std::span<Pipeline> imagers, std::span<const BatchInput> inputs,
                       const BatchSettings& settings, const BatchObserver& observer) {
   Ledger ledger(inputs, settings, observer, imagers.size());
   const auto work = [&](std::size_t worker) {
@@ -28,7 +28,7 @@ RunReport image_batch(std::span<Imager> imagers, std::span<const BatchInput> inp
   return ledger.close();
 }
 
-RunReport image_batch(Imager& imager, std::span<const BatchInput> inputs,
+RunReport image_batch(Pipeline& imager, std::span<const BatchInput> inputs,
                       const BatchSettings& settings, const BatchObserver& observer) {
   return image_batch(std::span(&imager, 1), inputs, settings, observer);
 }

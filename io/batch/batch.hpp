@@ -4,7 +4,7 @@
 #include "io/batch/inputs.hpp"
 #include "io/fits/output_file.hpp"
 #include "io/report/run_report.hpp"
-#include "pipeline/imager.hpp"
+#include "pipeline/pipeline.hpp"
 
 namespace uvflow {
 
@@ -39,12 +39,12 @@ struct BatchObserver {
 
 // An input that fails has its error in the report, and the rest are still imaged. Throws Error only
 // if the folder cannot be made or written to.
-RunReport image_batch(Imager& imager, std::span<const BatchInput> inputs,
+RunReport image_batch(Pipeline& imager, std::span<const BatchInput> inputs,
                       const BatchSettings& settings, const BatchObserver& observer = {});
 
 // The same on one or more devices, each of which takes an input when it is free. Where they
 // outnumber the inputs they share each cube's planes. A device that fails takes no more.
-RunReport image_batch(std::span<Imager> imagers, std::span<const BatchInput> inputs,
+RunReport image_batch(std::span<Pipeline> imagers, std::span<const BatchInput> inputs,
                       const BatchSettings& settings, const BatchObserver& observer = {});
 
 }  // namespace uvflow

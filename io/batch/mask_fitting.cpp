@@ -10,12 +10,12 @@ namespace uvflow {
 namespace {
 
 // The frame count is that of one interval.
-CubeShape shape_of(const PlaneInput& input, ImageSettings& settings, Imager& /*imager*/,
+CubeShape shape_of(const PlaneInput& input, ImageSettings& settings, Pipeline& /*imager*/,
                    ThreadPool& /*pool*/) {
   return cube_shape(input, settings);
 }
 
-CubeShape shape_of(const VisibilityInput& input, ImageSettings& settings, Imager& imager,
+CubeShape shape_of(const VisibilityInput& input, ImageSettings& settings, Pipeline& imager,
                    ThreadPool& pool) {
   settle_defaults(input, settings, imager);
   const FrameMap channels(
@@ -42,7 +42,7 @@ CleanMask mask_for(const std::filesystem::path& path, const CubeShape& shape,
 
 }  // namespace
 
-void fit_mask(const std::filesystem::path& path, OpenedJob& opened, Imager& imager,
+void fit_mask(const std::filesystem::path& path, OpenedJob& opened, Pipeline& imager,
               ThreadPool& pool) {
   ImageSettings& settings = opened.job.settings;
   const CubeShape shape = std::visit(

@@ -72,7 +72,7 @@ const OpenedField& field_of(const ModelFile& model, const OpenedInput& opened) {
 
 }  // namespace
 
-InputOutcome predict_file(Imager& imager, const Prediction& prediction,
+InputOutcome predict_file(Pipeline& imager, const Prediction& prediction,
                           const BatchSettings& settings, const BatchObserver& observer) {
   InputOutcome outcome{.input = prediction.observation.string()};
   const Checkpoint checkpoint = [&] {

@@ -14,7 +14,7 @@ struct Prediction {
 // Writes FOLDER/<stem>-predicted.uvfits or -subtracted.uvfits, for the field at the model's centre.
 // Of the settings it uses the folder, the fields, `existing`, epsilon and corrects_w. A failure is
 // the outcome's error.
-InputOutcome predict_file(Imager& imager, const Prediction& prediction,
+InputOutcome predict_file(Pipeline& imager, const Prediction& prediction,
                           const BatchSettings& settings, const BatchObserver& observer = {});
 
 }  // namespace uvflow

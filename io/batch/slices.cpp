@@ -68,7 +68,7 @@ void narrow(ImageSettings& settings, const FrameMap& map, Range frames) {
 
 }  // namespace
 
-void settle_defaults(const VisibilityInput& input, ImageSettings& settings, Imager& imager) {
+void settle_defaults(const VisibilityInput& input, ImageSettings& settings, Pipeline& imager) {
   if (settings.width > 0 && settings.pixel_rad > 0 && !settings.pols.empty()) return;
   const Survey survey = imager.survey(input, settings);
   require_samples(survey.samples);
@@ -105,7 +105,7 @@ bool choose_slice(OpenedJob& opened, Share share, ThreadPool& pool) {
   return true;
 }
 
-void narrow_to_slice(OpenedJob& opened, Imager& imager, ThreadPool& pool) {
+void narrow_to_slice(OpenedJob& opened, Pipeline& imager, ThreadPool& pool) {
   Job& job = opened.job;
   if (auto* planes = std::get_if<PlaneInput>(&opened.input)) {
     return narrow(*planes, job.slice->frames);

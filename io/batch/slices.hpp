@@ -12,12 +12,12 @@ bool choose_slice(OpenedJob& opened, Share share, ThreadPool& pool);
 
 // Narrows the input and the settings to the job's slice. Whatever the settings leave to the data is
 // first settled from all of them.
-void narrow_to_slice(OpenedJob& opened, Imager& imager, ThreadPool& pool);
+void narrow_to_slice(OpenedJob& opened, Pipeline& imager, ThreadPool& pool);
 
 // The shape of the cube that a part of this shape belongs to.
 CubeShape whole_shape(CubeShape part, const Slice& slice);
 
 // Fills in whichever of the size, pixel and polarisation are left to the data.
-void settle_defaults(const VisibilityInput& input, ImageSettings& settings, Imager& imager);
+void settle_defaults(const VisibilityInput& input, ImageSettings& settings, Pipeline& imager);
 
 }  // namespace uvflow

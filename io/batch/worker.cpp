@@ -20,7 +20,7 @@ constexpr int max_opened_ahead = 8;
 
 class Worker {
  public:
-  Worker(Imager& imager, std::span<const BatchInput> inputs, const BatchSettings& settings,
+  Worker(Pipeline& imager, std::span<const BatchInput> inputs, const BatchSettings& settings,
          Dispatcher& dispatcher)
       : imager_(imager),
         dispatcher_(dispatcher),
@@ -176,7 +176,7 @@ class Worker {
     if (is_kept) kept.push_back({cube.filename().string(), std::move(png)});
   }
 
-  Imager& imager_;
+  Pipeline& imager_;
   Dispatcher& dispatcher_;
   std::size_t job_count_ = 0;
   std::deque<Opening> opening_;
@@ -187,7 +187,7 @@ class Worker {
 
 }  // namespace
 
-void work_on_batch(std::size_t worker, Imager& imager, std::span<const BatchInput> inputs,
+void work_on_batch(std::size_t worker, Pipeline& imager, std::span<const BatchInput> inputs,
                    const BatchSettings& settings, Dispatcher& dispatcher) {
   RunReport report = Worker(imager, inputs, settings, dispatcher).run();
   dispatcher.retire(worker, std::move(report));

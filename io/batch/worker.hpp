@@ -7,7 +7,7 @@ namespace uvflow {
 
 // Images the dispatcher's tasks on one device until there are none, the run stops or the device
 // fails, and then retires as the worker of that number.
-void work_on_batch(std::size_t worker, Imager& imager, std::span<const BatchInput> inputs,
+void work_on_batch(std::size_t worker, Pipeline& imager, std::span<const BatchInput> inputs,
                    const BatchSettings& settings, Dispatcher& dispatcher);
 
 }  // namespace uvflow

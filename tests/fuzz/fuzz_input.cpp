@@ -7,7 +7,7 @@
 #include "io/planes/planes.hpp"
 #include "io/uvfits/uvfits.hpp"
 #include "kernels/error.hpp"
-#include "pipeline/imager.hpp"
+#include "pipeline/pipeline.hpp"
 #include "pipeline/row_index.hpp"
 
 namespace uvflow {
@@ -26,7 +26,7 @@ class HeaderSink final : public ImageSink {
   const PlaneFile& file_;
 };
 
-void try_planes(FitsReader& fits, Imager& imager) {
+void try_planes(FitsReader& fits, Pipeline& imager) {
   const PlaneFile file = read_planes(fits, "fuzzed.fits");
   // Tiles are CFITSIO's to decompress.
   for (int hdu = 1; fits.move_to(hdu); ++hdu) {
@@ -36,7 +36,7 @@ void try_planes(FitsReader& fits, Imager& imager) {
   imager.wait();
 }
 
-void try_visibilities(const VisibilityFile& file, Imager& imager) {
+void try_visibilities(const VisibilityFile& file, Pipeline& imager) {
   static ThreadPool pool(1);
   for (const VisibilityInput& field : split_by_field(file.input, pool)) {
     imager.survey(field, {});
@@ -45,7 +45,7 @@ void try_visibilities(const VisibilityFile& file, Imager& imager) {
 }
 
 void try_input(std::span<const std::byte> bytes) {
-  static Imager imager(
+  static Pipeline imager(
       {.device = {DeviceChoice::Kind::cpu}, .streams = 1, .threads = 1, .memory_bytes = 1 << 28});
   const File stored(memfd_create("fuzzed", 0));
   stored.write(0, bytes);

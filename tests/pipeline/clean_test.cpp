@@ -47,7 +47,7 @@ TEST_P(Clean, FindsTheSourcesAndLeavesTheImageOfWhatIsLeft) {
   for (const std::size_t memory_bytes : {0, 900 << 10}) {
     ImageSettings settings = with({});
     settings.weighting = {Weighting::Scheme::briggs, 0.5};
-    Imager imager = make_imager({.memory_bytes = memory_bytes});
+    Pipeline imager = make_imager({.memory_bytes = memory_bytes});
     const Images images = image(imager, rows.input(), settings);
     ASSERT_EQ(images.result.error, "");
     const CleanOutcome& outcome = images.result.cleaning.at(0);
@@ -81,7 +81,7 @@ TEST_P(Clean, FindsTheSourcesAndLeavesTheImageOfWhatIsLeft) {
 }
 
 TEST_P(Clean, SaysWhyItStopped) {
-  Imager imager = make_imager();
+  Pipeline imager = make_imager();
   const VisibilityInput input = two_sources(0).input();
   const auto outcome_of = [&](const CleanSettings& clean) {
     return image(imager, input, with(clean)).result.cleaning.at(0);
@@ -96,7 +96,7 @@ TEST_P(Clean, SaysWhyItStopped) {
 }
 
 TEST_P(Clean, RestoresWithTheBeamGivenEastOfNorth) {
-  Imager imager = make_imager();
+  Pipeline imager = make_imager();
   const double pixel_deg = pixel_rad * 180 / pi;
   const Beam beam{4 * std::sqrt(2) * pixel_deg, 2 * std::sqrt(2) * pixel_deg, 45};
   const Images images = image(imager, two_sources(0).input(), with({.beam = beam}));
@@ -107,7 +107,7 @@ TEST_P(Clean, RestoresWithTheBeamGivenEastOfNorth) {
 }
 
 TEST_P(Clean, KeepsToAMaskGivenOrFound) {
-  Imager imager = make_imager();
+  Pipeline imager = make_imager();
   const VisibilityInput input = two_sources(0.5).input();
   CleanMask mask{width, height, 1, 1, std::vector<std::uint8_t>(width * height)};
   mask.allowed[bright] = 1;
@@ -137,7 +137,7 @@ TEST_P(Clean, TakesEachPlaneOfACubeOnItsOwn) {
   ImageSettings settings = with({});
   settings.pols = {Pol::I, Pol::Q};
   settings.channels_out = one_plane_each;
-  Imager imager = make_imager();
+  Pipeline imager = make_imager();
   const Images images = image(imager, data.input(), settings);
   ASSERT_EQ(images.result.cleaning.size(), 6);
   EXPECT_NEAR(images.plane(0, 1, Product::model)[bright], -0.25, 1e-3);
@@ -171,7 +171,7 @@ RandomPlanes corner_source(const std::function<float(int, int)>& weight_of) {
 }
 
 TEST_P(Clean, NeedsOnlyMinorCyclesForGriddedPlanes) {
-  Imager imager = make_imager();
+  Pipeline imager = make_imager();
   const RandomPlanes planes =
       corner_source([](int u, int v) { return u * u + v * v < 70 ? 1 : 0; });
   const Images images = image(imager, planes.input(), {.clean = CleanSettings{}});
@@ -188,7 +188,7 @@ TEST_P(Clean, ReportsDivergenceAndFinishesNothing) {
   // Negative weights give sidelobes that are higher than the peak.
   RandomPlanes planes =
       corner_source([](int u, int v) { return u * u + v * v < 20 ? -4.F : 0.25F; });
-  Imager imager = make_imager();
+  Pipeline imager = make_imager();
   const Images images = image(imager, planes.input(), {.clean = CleanSettings{.gain = 0.5}});
   EXPECT_THAT(images.result.error, HasSubstr("diverged"));
   EXPECT_FALSE(images.finished);

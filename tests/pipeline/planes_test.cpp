@@ -19,7 +19,7 @@ const std::vector<int> circular{-1, -2, -3, -4};
 class Planes : public OnEachBackend {};
 
 TEST_P(Planes, MatchTheDirectSumForAnySizeOriginAndDirection) {
-  Imager imager = make_imager();
+  Pipeline imager = make_imager();
   std::mt19937 random(1);
   const std::vector<std::pair<int, int>> sizes{{1, 1},   {1, 6},   {7, 1},   {2, 2},  {3, 5},
                                                {16, 16}, {17, 13}, {64, 10}, {9, 70}, {131, 32}};
@@ -52,12 +52,12 @@ TEST_P(Planes, PutANorthEasternSourceUpAndToTheLeft) {
     planes.numbers[0][2 * cell] = static_cast<float>(std::cos(2 * pi * turns));
     planes.numbers[0][2 * cell + 1] = static_cast<float>(std::sin(2 * pi * turns));
   }
-  Imager imager = make_imager();
+  Pipeline imager = make_imager();
   EXPECT_NEAR(image(imager, planes.input()).plane(0, 0)[(8 + 5) * 16 + 8 - 3], 256, 1e-3);
 }
 
 TEST_P(Planes, GiveStokesParametersOrHandsAsAsked) {
-  Imager imager = make_imager();
+  Pipeline imager = make_imager();
   RandomPlanes planes{.correlations = linear};
   const PlaneInput input = planes.fill(2).input();
   EXPECT_THAT(image(imager, input).result.shape.pols, ElementsAre(Pol::I, Pol::Q, Pol::U, Pol::V));
@@ -70,7 +70,7 @@ TEST_P(Planes, GiveStokesParametersOrHandsAsAsked) {
 }
 
 TEST_P(Planes, DropTheHalvesWhereStokesIsTheSumButKeepThePsfAtOne) {
-  Imager imager = make_imager();
+  Pipeline imager = make_imager();
   PlaneInput input = RandomPlanes{.correlations = linear, .has_weights = true}.fill(3).input();
   const Images mean = image(imager, input, {.psf = true});
   input.convention = StokesConvention::sum;
@@ -80,7 +80,7 @@ TEST_P(Planes, DropTheHalvesWhereStokesIsTheSumButKeepThePsfAtOne) {
 }
 
 TEST_P(Planes, CountEachCellThatIsNotFiniteOnceAndLeaveItOut) {
-  Imager imager = make_imager();
+  Pipeline imager = make_imager();
   for (const bool has_weights : {false, true}) {
     RandomPlanes planes{.frame_count = 2, .correlations = linear, .has_weights = has_weights};
     planes.fill(4);
@@ -102,7 +102,7 @@ TEST_P(Planes, BlankAPlaneWithoutWeightAndNoOther) {
       .u = {15, 7, 9}, .v = {9, 4, 9}, .frame_count = 3, .correlations = {1}, .has_weights = true};
   planes.fill(5);
   std::fill_n(planes.numbers[0].begin() + 15 * 9 * 3, 15 * 9 * 3, 0);
-  Imager imager = make_imager();
+  Pipeline imager = make_imager();
   const Images images = image(imager, planes.input());
   EXPECT_THAT(images.plane(1, 0), Each(IsNan()));
   EXPECT_EQ(images.weight_sums[1], 0);
@@ -115,7 +115,7 @@ TEST_P(Planes, BlankAPlaneWithoutWeightAndNoOther) {
 
 TEST_P(Planes, BlankPixelsPastTheHorizon) {
   RandomPlanes planes{.u = {20, 10, 0.43}, .v = {18, 9, 0.47}};
-  Imager imager = make_imager();
+  Pipeline imager = make_imager();
   const Images images = image(imager, planes.fill(6).input());
   EXPECT_THAT(images.plane(0, 0)[0], IsNan());
   EXPECT_LT(planes.worst_error(images), tolerance);
@@ -123,18 +123,18 @@ TEST_P(Planes, BlankPixelsPastTheHorizon) {
 
 TEST_P(Planes, KeepThousandsOfSmallFramesInOrder) {
   RandomPlanes planes{.u = {5, 2, 9}, .v = {4, 2, 9}, .frame_count = 9001, .correlations = {1, 2}};
-  Imager imager = make_imager();
+  Pipeline imager = make_imager();
   EXPECT_LT(planes.fill(7).worst_error(image(imager, planes.input())), 1e-5);
 }
 
 TEST_P(Planes, ReadAFrameLargerThanOneBufferInPieces) {
   RandomPlanes planes{.u = {2000, 1000, 9}, .v = {1200, 600, 9}, .correlations = {1}};
-  Imager imager = make_imager({.buffers = 2});
+  Pipeline imager = make_imager({.buffers = 2});
   EXPECT_LT(planes.fill(8).worst_error(image(imager, planes.input()), 8), tolerance);
 }
 
 TEST_P(Planes, MatchTheDirectSumWhenTallEnoughToBeSplit) {
-  Imager imager = make_imager();
+  Pipeline imager = make_imager();
   for (const int height : {1028, 1031}) {
     RandomPlanes planes{
         .u = {9, 2, 9}, .v = {height, 77, -9}, .frame_count = 2, .correlations = {1}};
@@ -149,11 +149,11 @@ TEST_P(Planes, GiveTheSamePixelsHoweverTheyAreScheduled) {
                       .correlations = linear,
                       .has_weights = true};
   const PlaneInput input = planes.fill(9).input();
-  Imager automatic = make_imager();
+  Pipeline automatic = make_imager();
   const Images expected = image(automatic, input, {.psf = true});
   ASSERT_TRUE(expected.finished);
   for (const auto& [streams, buffers] : {std::pair{1, 1}, {1, 3}, {3, 1}, {8, 8}}) {
-    Imager imager = make_imager({.streams = streams, .buffers = buffers});
+    Pipeline imager = make_imager({.streams = streams, .buffers = buffers});
     EXPECT_TRUE(image(imager, input, {.psf = true}).pixels == expected.pixels)
         << streams << ' ' << buffers;
   }
@@ -173,7 +173,7 @@ struct InPlaceSink final : ImageSink {
 
 TEST_P(Planes, TakeAndGiveTheCallersMemoryInEverySpace) {
   RandomPlanes planes{.frame_count = 3, .correlations = {1, 2}};
-  Imager imager = make_imager();
+  Pipeline imager = make_imager();
   const std::vector<float> expected = image(imager, planes.fill(10).input()).pixels[Product::dirty];
   const auto backend = open_backend();
   const auto queue = backend->make_queue();
@@ -209,10 +209,10 @@ TEST_P(Planes, TakeAndGiveTheCallersMemoryInEverySpace) {
 TEST_P(Planes, FitTheMemoryCapOrSayWhatTheyNeed) {
   RandomPlanes planes{.u = {256, 0, 9}, .v = {256, 0, 9}};
   const PlaneInput input = planes.fill(11).input();
-  Imager tight = make_imager({.memory_bytes = 3 << 20});
+  Pipeline tight = make_imager({.memory_bytes = 3 << 20});
   EXPECT_LT(planes.worst_error(image(tight, input), 8), tolerance);
   EXPECT_LE(tight.peak_device_bytes(), 3 << 20);
-  Imager starved = make_imager({.memory_bytes = 1 << 20});
+  Pipeline starved = make_imager({.memory_bytes = 1 << 20});
   EXPECT_THAT(image(starved, input).result.error,
               testing::ContainsRegex("needs [23].. MiB of .* memory, and 1.0 MiB"));
 }

@@ -48,7 +48,7 @@ struct RandomModel {
   }
 };
 
-std::vector<Value> predict(Imager& imager, const VisibilityInput& input, const RandomModel& model,
+std::vector<Value> predict(Pipeline& imager, const VisibilityInput& input, const RandomModel& model,
                            const ImageSettings& settings = {}) {
   Images images;
   imager.predict(input, model.sky(), settings, destination_of(images));
@@ -81,7 +81,7 @@ double error_of(const std::vector<Value>& values, const RandomVisibilities& data
 class Prediction : public OnEachBackend {};
 
 TEST_P(Prediction, HoldsEpsilonForEverySampleHoweverLongOrFlagged) {
-  Imager imager = make_imager();
+  Pipeline imager = make_imager();
   int seed = 0;
   for (const double epsilon : {1e-2, 1e-4, 1e-5}) {
     for (const double pixel_rad : {1e-3, 0.013, 0.093}) {
@@ -103,7 +103,7 @@ TEST_P(Prediction, HoldsEpsilonForEverySampleHoweverLongOrFlagged) {
 }
 
 TEST_P(Prediction, IsTheAdjointOfImaging) {
-  Imager imager = make_imager();
+  Pipeline imager = make_imager();
   for (const bool corrects_w : {true, false}) {
     RandomModel model{.pixel_rad = 0.01};
     RandomVisibilities data{.max_uv = 45, .max_w = 200};
@@ -133,7 +133,7 @@ TEST_P(Prediction, FormsEachCorrelationFromTheNearestPlaneInLittleMemory) {
   for (const bool is_linear : {true, false}) {
     RandomVisibilities data{.rows_per_time = 900, .max_w = 2000};
     data.correlations = is_linear ? std::vector{-5, -6, -7, -8} : std::vector{-1, -2, -3, -4};
-    Imager imager = make_imager({.memory_bytes = is_linear ? 600U << 10 : 0});
+    Pipeline imager = make_imager({.memory_bytes = is_linear ? 600U << 10 : 0});
     const std::vector<Value> values = predict(imager, data.fill(2).input(), model);
     const auto exact = [&](const auto& row, int channel, int correlation) {
       const auto stokes = [&](int index) {
@@ -149,7 +149,7 @@ TEST_P(Prediction, FormsEachCorrelationFromTheNearestPlaneInLittleMemory) {
 }
 
 TEST_P(Prediction, RefusesAModelOfOtherFeeds) {
-  Imager imager = make_imager();
+  Pipeline imager = make_imager();
   Images images;
   imager.predict(RandomVisibilities{.correlations = {-5, -6}}.fill(3).input(),
                  RandomModel{.pols = {Pol::RR}}.fill(3).sky(), {}, destination_of(images));

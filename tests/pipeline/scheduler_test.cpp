@@ -41,7 +41,7 @@ struct Workload {
     }
   }
 
-  void run(Imager& imager) {
+  void run(Pipeline& imager) {
     images = {};
     for (int i = 0; i < 2; ++i) {
       imager.submit(planes[i].input(), {}, destination_of(images[2 * i]));
@@ -73,14 +73,14 @@ struct Workload {
 
 class Scheduling : public OnEachBackend {
  protected:
-  Imager watched_imager(const PipelineSettings& settings) {
+  Pipeline watched_imager(const PipelineSettings& settings) {
     return {settings, watch(open_backend(), hooks)};
   }
 
   // Submits two jobs of four polarisations while the `held_index`th operation of a stage is held
   // up, and expects the `awaited_index`th of another to complete all the same.
   void expect_overlap(Stage held, int held_index, Stage awaited, int awaited_index) {
-    Imager imager = watched_imager({.streams = 4, .buffers = 2});
+    Pipeline imager = watched_imager({.streams = 4, .buffers = 2});
     RandomPlanes planes;
     const PlaneInput input = planes.fill(1).input();
     std::array<Images, 2> images;
@@ -136,7 +136,7 @@ TEST_P(Scheduling, AnImageDownloadsWhileALaterPlaneUploads) {
 }
 
 TEST_P(Scheduling, AnOutputIsWrittenWhileAnotherIsHeldUp) {
-  Imager imager = make_imager();
+  Pipeline imager = make_imager();
   const PlaneInput input = RandomPlanes{}.fill(1).input();
   Signal second_written;
   Images first{.before_write = [&](const ImageBatch&) { EXPECT_TRUE(second_written.wait()); }};
@@ -156,7 +156,7 @@ TEST_P(Scheduling, AHoldUpInASerialRunIsChargedToItsOwnStageAlone) {
     const auto hold_if = [&](std::optional<Stage> stage) {
       if (stage == held) std::this_thread::sleep_for(hold);
     };
-    Imager imager = watched_imager({.streams = 1, .buffers = 1, .kept_spans = 1000});
+    Pipeline imager = watched_imager({.streams = 1, .buffers = 1, .kept_spans = 1000});
     hooks.before = [&](const Operation& operation, Queue& queue) {
       if (stage_of(operation) == held) queue.enqueue(HostCall{[&] { hold_if(held); }});
     };
@@ -195,7 +195,7 @@ TEST_P(Scheduling, AHoldUpInASerialRunIsChargedToItsOwnStageAlone) {
 TEST_P(Scheduling, AnyLegalOrderGivesTheRightImagesFromDirtyBuffers) {
   Workload workload;
   for (int seed = 0; seed < 12; ++seed) {
-    Imager imager = watched_imager({.streams = 1 + seed % 4, .buffers = 1 + seed % 3});
+    Pipeline imager = watched_imager({.streams = 1 + seed % 4, .buffers = 1 + seed % 3});
     const auto poisoner = hooks.backend->make_queue();
     const std::vector<std::byte> nan_bytes(1 << 20, std::byte{0xff});
     const auto poison = [&](Queue& queue, std::span<std::byte> bytes) {
@@ -225,7 +225,7 @@ TEST_P(Scheduling, AnyLegalOrderGivesTheRightImagesFromDirtyBuffers) {
 
 TEST_P(Scheduling, AFailureAtAnyOperationEndsOnlyItsJob) {
   Workload workload;
-  Imager imager = watched_imager({});
+  Pipeline imager = watched_imager({});
   int countdown = 0;
   hooks.before = [&](const Operation&, Queue&) {
     if (countdown-- == 0) throw Error("injected");
@@ -241,7 +241,7 @@ TEST_P(Scheduling, AFailureAtAnyOperationEndsOnlyItsJob) {
 TEST_P(Scheduling, AFailureToAllocateEndsOnlyItsJob) {
   Workload workload;
   for (int allocation = 0; allocation < 24; ++allocation) {
-    Imager imager = watched_imager({.streams = 2, .buffers = 1});
+    Pipeline imager = watched_imager({.streams = 2, .buffers = 1});
     hooks.allocated = [countdown = allocation](auto...) mutable {
       if (countdown-- == 0) throw Error("injected");
     };
@@ -252,7 +252,7 @@ TEST_P(Scheduling, AFailureToAllocateEndsOnlyItsJob) {
 
 TEST_P(Scheduling, AFailedDeviceFailsEveryLaterJobWithItsReason) {
   Workload workload;
-  Imager imager = watched_imager({});
+  Pipeline imager = watched_imager({});
   hooks.before = [](const Operation& operation, Queue&) {
     if (std::holds_alternative<Spread>(operation)) throw DeviceError("the device fell over");
   };
@@ -262,7 +262,7 @@ TEST_P(Scheduling, AFailedDeviceFailsEveryLaterJobWithItsReason) {
 }
 
 TEST_P(Scheduling, AFailedReadOrWriteEndsOnlyItsJob) {
-  Imager imager = make_imager({.buffers = 1});
+  Pipeline imager = make_imager({.buffers = 1});
   RandomPlanes planes;
   const PlaneInput good = planes.fill(1).input();
   PlaneInput unreadable = good;
@@ -280,7 +280,7 @@ TEST_P(Scheduling, AFailedReadOrWriteEndsOnlyItsJob) {
 }
 
 TEST_P(Scheduling, ASlowSinkHoldsReadingBackAndMemoryStaysBounded) {
-  Imager imager = watched_imager({.streams = 2, .buffers = 2, .kept_spans = 10});
+  Pipeline imager = watched_imager({.streams = 2, .buffers = 2, .kept_spans = 10});
   int allocations = 0;
   hooks.allocated = [&](auto...) { ++allocations; };
   const PlaneInput input = RandomPlanes{}.fill(1).input();

@@ -23,7 +23,7 @@ std::uint64_t count_of(const Images& images, Fate fate, std::size_t pol = 0) {
 class Visibilities : public OnEachBackend {};
 
 TEST_P(Visibilities, HoldEpsilonForAnySizeFieldAndW) {
-  Imager imager = make_imager();
+  Pipeline imager = make_imager();
   std::mt19937 random(1);
   const std::vector<std::pair<int, int>> sizes{{32, 32}, {33, 47}, {100, 21},
                                                {7, 64},  {1, 1},   {128, 128}};
@@ -59,7 +59,7 @@ TEST_P(Visibilities, PutAPolarisedNorthEasternSourceUpAndToTheLeft) {
   const std::vector<std::pair<std::vector<int>, std::vector<Value>>> feeds{
       {{-5, -6, -7, -8}, {i + q, i - q, Value(u, v), Value(u, -v)}},
       {{-1, -2, -3, -4}, {i + v, i - v, Value(q, u), Value(q, -u)}}};
-  Imager imager = make_imager();
+  Pipeline imager = make_imager();
   for (const auto& [correlations, flux] : feeds) {
     RandomVisibilities data{.correlations = correlations, .max_uv = 40, .max_w = 60};
     data.fill(2).observe_point(0.20, 0.11, flux);
@@ -79,7 +79,7 @@ TEST_P(Visibilities, PutAPolarisedNorthEasternSourceUpAndToTheLeft) {
 TEST_P(Visibilities, HoldEpsilonOverManyWindowsOfW) {
   RandomVisibilities data{.max_uv = 12, .max_w = 150};
   const ImageSettings settings{.width = 50, .height = 60, .pixel_rad = 0.041, .epsilon = 1e-5};
-  Imager imager = make_imager();
+  Pipeline imager = make_imager();
   const Images images = image(imager, data.fill(3).input(), settings);
   EXPECT_GT(images.result.gridding.value_or(GriddingChoice{}).w_terms, 200);
   EXPECT_LT(data.worst_error(images, settings), 1e-5);
@@ -97,7 +97,7 @@ TEST_P(Visibilities, HoldEpsilonWithTenMillionSamplesInADenseCore) {
   data.observe_point(1e-4, -2e-4, {1});
   // The core covers a few cells, so each sums millions of nearly equal values.
   const ImageSettings settings{.width = 4096, .height = 4096, .pixel_rad = 1e-5, .epsilon = 1e-5};
-  Imager imager = make_imager();
+  Pipeline imager = make_imager();
   const Images images = image(imager, data.input(), settings);
   EXPECT_GE(count_of(images, Fate::used), 10'000'000);
   EXPECT_LT(data.worst_error(images, settings, 0, {}, 24), 1e-5);
@@ -113,7 +113,7 @@ TEST_P(Visibilities, HoldEpsilonWhenMostSamplesAreIdentical) {
   }
   ImageSettings settings = small;
   settings.epsilon = 1e-5;
-  Imager imager = make_imager();
+  Pipeline imager = make_imager();
   EXPECT_LT(data.worst_error(image(imager, data.input(), settings), settings, 0, {}, 24), 1e-5);
 }
 
@@ -124,7 +124,7 @@ TEST_P(Visibilities, AreWeightedTaperedAndCutAsDefined) {
                           .max_w = 300,
                           .flagged_fraction = 0.15};
   const VisibilityInput input = data.fill(5).input();
-  Imager imager = make_imager();
+  Pipeline imager = make_imager();
   using Scheme = Weighting::Scheme;
   for (const Weighting weighting :
        {Weighting{}, {Scheme::uniform}, {Scheme::briggs, -0.5}, {Scheme::briggs, 1}}) {
@@ -158,7 +158,7 @@ TEST_P(Visibilities, AreEachAccountedFor) {
   input.flags = {{.first_jd = data.jd_of(2), .last_jd = data.jd_of(2), .last_channel = 0}};
   ImageSettings settings = small;
   settings.channels = {{0, 1}};
-  Imager imager = make_imager();
+  Pipeline imager = make_imager();
   const Images images = image(imager, input, settings);
   // used, not selected, autocorrelation, flagged, not finite, flag table, uv range, too long
   EXPECT_THAT(images.result.samples.at(0).counts, ElementsAre(340, 200, 2, 3, 3, 50, 0, 2));
@@ -190,7 +190,7 @@ TEST_P(Visibilities, HonourEveryMatchingFlagRule) {
   }
   ImageSettings settings = small;
   settings.pols = iquv;
-  Imager imager = make_imager();
+  Pipeline imager = make_imager();
   const Images images = image(imager, input, settings);
   EXPECT_GT(count_of(images, Fate::flag_table), 100);
   EXPECT_LT(data.worst_error(images, settings, 0, {}, 50), 1e-4);
@@ -203,7 +203,7 @@ TEST_P(Visibilities, MakeCubesWhetherOrNotTheyFitInMemory) {
   for (int i = 0; i < 12; ++i) data.frequencies_hz[i] = 1.2e9 - 1e7 * i;
   const VisibilityInput input = data.fill(8).input();
   for (const std::size_t memory_bytes : {0, 1 << 20, 300 << 10}) {
-    Imager imager = make_imager({.memory_bytes = memory_bytes});
+    Pipeline imager = make_imager({.memory_bytes = memory_bytes});
     for (const auto& split : {std::pair{1, 1}, {12, 1}, {1, 6}, {3, 2}}) {
       const int channels = split.first;
       const int intervals = split.second;
@@ -242,7 +242,7 @@ TEST_P(Visibilities, MakeThousandsOfSnapshotsAndBlankTheEmptyOnes) {
   }
   const ImageSettings settings{
       .width = 16, .height = 16, .pixel_rad = 1e-3, .intervals_out = one_plane_each};
-  Imager imager = make_imager();
+  Pipeline imager = make_imager();
   const Images images = image(imager, data.input(), settings);
   ASSERT_EQ(images.result.shape.frame_count, 2100);
   EXPECT_DOUBLE_EQ(images.result.shape.intervals_jd[1500].centre, data.jd_of(1500));
@@ -260,7 +260,7 @@ TEST_P(Visibilities, AreSelectedByChannelAndTime) {
   ImageSettings settings = small;
   settings.channels = {{0, 0}, {2, 2}};
   settings.times = {{1, 2}, {4, 4}};
-  Imager imager = make_imager();
+  Pipeline imager = make_imager();
   const Images images = image(imager, input, settings);
   const auto selected = [](int time, int channel) {
     return channel != 1 && (time == 1 || time == 2 || time == 4);
@@ -279,7 +279,7 @@ TEST_P(Visibilities, ChooseAWellSampledImageAndTheHandThatHasData) {
   RandomVisibilities data{.correlations = {-5, -6}, .max_uv = 5000, .max_w = 100};
   data.fill(11);
   for (std::size_t i = 0; i < data.samples.size(); i += 2) data.samples[i].weight = 0;
-  Imager imager = make_imager();
+  Pipeline imager = make_imager();
   const Images images = image(imager, data.input());
   const CubeShape& shape = images.result.shape;
   EXPECT_THAT(shape.pols, ElementsAre(Pol::YY));
@@ -294,7 +294,7 @@ TEST_P(Visibilities, ChooseAWellSampledImageAndTheHandThatHasData) {
 TEST_P(Visibilities, ThatCannotBeImagedAreRefusedWithTheCause) {
   RandomVisibilities data{.correlations = {-5, -6}};
   const VisibilityInput input = data.fill(12).input();
-  Imager imager = make_imager();
+  Pipeline imager = make_imager();
   const auto error_with = [&](const VisibilityInput& rows, const ImageSettings& settings) {
     const Images images = image(imager, rows, settings);
     EXPECT_FALSE(images.finished);

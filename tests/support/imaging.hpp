@@ -6,7 +6,7 @@
 #include <map>
 
 #include "kernels/backend.hpp"
-#include "pipeline/imager.hpp"
+#include "pipeline/pipeline.hpp"
 
 namespace uvflow::test {
 
@@ -25,7 +25,7 @@ struct Images {
 Destination destination_of(Images& images);
 
 template <typename Input>
-Images image(Imager& imager, const Input& input, const ImageSettings& settings = {}) {
+Images image(Pipeline& imager, const Input& input, const ImageSettings& settings = {}) {
   Images images;
   imager.submit(input, settings, destination_of(images));
   imager.wait();
@@ -41,7 +41,7 @@ class OnEachBackend : public testing::TestWithParam<std::string> {
  protected:
   void SetUp() override;
   [[nodiscard]] static std::unique_ptr<Backend> open_backend();
-  [[nodiscard]] static Imager make_imager(const PipelineSettings& settings = {}) {
+  [[nodiscard]] static Pipeline make_imager(const PipelineSettings& settings = {}) {
     return {settings, open_backend()};
   }
 };

@@ -21,19 +21,19 @@ class RunningBatches : public OnEachBackend {
       save_fits(in / (std::to_string(i) + ".fits"), weighted_planes(i));
   }
 
-  RunReport run_on(std::span<Imager> imagers) {
+  RunReport run_on(std::span<Pipeline> imagers) {
     return image_batch(imagers, list_inputs(std::vector{in.string()}, false), settings, observer);
   }
-  RunReport run_on(Imager imager) { return run_on(std::span(&imager, 1)); }
+  RunReport run_on(Pipeline imager) { return run_on(std::span(&imager, 1)); }
   RunReport run(std::size_t workers = 1) {
-    std::vector<Imager> imagers;
+    std::vector<Pipeline> imagers;
     while (imagers.size() < workers) imagers.push_back(make_imager({.threads = 2}));
     return run_on(imagers);
   }
-  Imager watched_imager() { return {{.streams = 1, .buffers = 1}, watch(open_backend(), hooks)}; }
+  Pipeline watched_imager() { return {{.streams = 1, .buffers = 1}, watch(open_backend(), hooks)}; }
 
   // Its every operation fails. Other workers are held up until one has, so that it gets a job.
-  Imager failing_imager() {
+  Pipeline failing_imager() {
     hooks.before = [this](auto&...) {
       has_failed.raise();
       throw DeviceError("fell off the bus");
@@ -44,7 +44,7 @@ class RunningBatches : public OnEachBackend {
 
   // Compares `out` with what one undisturbed worker makes, and returns that run's report.
   RunReport expect_right_outputs() {
-    Imager imager = make_imager();
+    Pipeline imager = make_imager();
     fs::remove_all(folder / "right");
     RunReport report = image_batch(imager, list_inputs(std::vector{in.string()}, false),
                                    {folder / "right", settings.image});

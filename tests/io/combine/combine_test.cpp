@@ -62,7 +62,7 @@ class Combine : public UvfitsTest {
   }
 
   ThreadPool pool{2};
-  Imager imager{{}, open_cpu_backend(2)};
+  Pipeline imager{{}, open_cpu_backend(2)};
   std::vector<FieldInput> fields;
 };
 

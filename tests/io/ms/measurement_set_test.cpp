@@ -68,7 +68,7 @@ class MeasurementSet : public testing::Test {
 
   void expect_direct_sum(std::uint64_t sample_count, std::size_t frequency_count) {
     const VisibilityInput input = split_by_field(read().input, pool).front();
-    Imager imager({}, open_cpu_backend(2));
+    Pipeline imager({}, open_cpu_backend(2));
     ImageSettings settings{.width = 32, .height = 32, .pixel_rad = 5e-5, .epsilon = 1e-5};
     const Images images = image(imager, input, settings);
     ASSERT_EQ(images.result.error, "");

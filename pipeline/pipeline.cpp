@@ -1,4 +1,4 @@
-#include "pipeline/imager.hpp"
+#include "pipeline/pipeline.hpp"
 
 #include "kernels/error.hpp"
 #include "pipeline/plane_job.hpp"
@@ -29,7 +29,7 @@ std::unique_ptr<Backend> open_backend(const PipelineSettings& settings, std::str
 
 }  // namespace
 
-class Imager::Engine {
+class Pipeline::Engine {
  public:
   Engine(std::unique_ptr<Backend> backend, const PipelineSettings& settings,
          Clock::time_point started)
@@ -89,31 +89,33 @@ class Imager::Engine {
   }
 };
 
-Imager::Imager(const PipelineSettings& settings) {
+Pipeline::Pipeline(const PipelineSettings& settings) {
   const Clock::time_point started = Clock::now();
   std::string gpu_refusal;
   engine_ = std::make_unique<Engine>(open_backend(settings, gpu_refusal), settings, started);
   engine_->gpu_refusal = gpu_refusal;
 }
 
-Imager::Imager(const PipelineSettings& settings, std::unique_ptr<Backend> backend)
+Pipeline::Pipeline(const PipelineSettings& settings, std::unique_ptr<Backend> backend)
     : engine_(std::make_unique<Engine>(std::move(backend), settings, Clock::now())) {}
 
-Imager::Imager(Imager&&) noexcept = default;
-Imager& Imager::operator=(Imager&&) noexcept = default;
-Imager::~Imager() = default;
+Pipeline::Pipeline(Pipeline&&) noexcept = default;
+Pipeline& Pipeline::operator=(Pipeline&&) noexcept = default;
+Pipeline::~Pipeline() = default;
 
-const std::string& Imager::device_name() const { return engine_->scheduler.device().info().name; }
-const std::string& Imager::gpu_refusal() const { return engine_->gpu_refusal; }
-std::string Imager::device_failure() const { return engine_->scheduler.outlet().device_failure(); }
-Device& Imager::device() { return engine_->scheduler.device(); }
-int Imager::streams() const { return static_cast<int>(engine_->scheduler.device().streams()); }
-int Imager::buffers() const { return static_cast<int>(engine_->scheduler.buffers()); }
-int Imager::threads() const { return engine_->scheduler.threads(); }
-bool Imager::is_serial() const { return engine_->scheduler.is_serial(); }
+const std::string& Pipeline::device_name() const { return engine_->scheduler.device().info().name; }
+const std::string& Pipeline::gpu_refusal() const { return engine_->gpu_refusal; }
+std::string Pipeline::device_failure() const {
+  return engine_->scheduler.outlet().device_failure();
+}
+Device& Pipeline::device() { return engine_->scheduler.device(); }
+int Pipeline::streams() const { return static_cast<int>(engine_->scheduler.device().streams()); }
+int Pipeline::buffers() const { return static_cast<int>(engine_->scheduler.buffers()); }
+int Pipeline::threads() const { return engine_->scheduler.threads(); }
+bool Pipeline::is_serial() const { return engine_->scheduler.is_serial(); }
 
-bool Imager::submit(const PlaneInput& input, const ImageSettings& settings,
-                    Destination destination) {
+bool Pipeline::submit(const PlaneInput& input, const ImageSettings& settings,
+                      Destination destination) {
   return engine_->run(destination, [&](Delivery& delivery, JobResult& result) {
     validate(settings);
     image_planes(input, settings, engine_->scheduler, engine_->planes, delivery, result,
@@ -121,8 +123,8 @@ bool Imager::submit(const PlaneInput& input, const ImageSettings& settings,
   });
 }
 
-bool Imager::submit(const VisibilityInput& input, const ImageSettings& settings,
-                    Destination destination) {
+bool Pipeline::submit(const VisibilityInput& input, const ImageSettings& settings,
+                      Destination destination) {
   return engine_->run(destination, [&](Delivery& delivery, JobResult& result) {
     validate(settings);
     VisibilityJob(input, settings, engine_->scheduler, engine_->visibilities)
@@ -130,17 +132,17 @@ bool Imager::submit(const VisibilityInput& input, const ImageSettings& settings,
   });
 }
 
-bool Imager::predict(const VisibilityInput& input, const SkyModel& model,
-                     const ImageSettings& settings, Destination destination) {
+bool Pipeline::predict(const VisibilityInput& input, const SkyModel& model,
+                       const ImageSettings& settings, Destination destination) {
   return engine_->run(destination, [&](Delivery& delivery, JobResult& result) {
     predict_visibilities(input, model, settings, engine_->scheduler, engine_->visibilities,
                          delivery, result, destination.on_progress);
   });
 }
 
-void Imager::wait() { engine_->settle(); }
+void Pipeline::wait() { engine_->settle(); }
 
-Survey Imager::survey(const VisibilityInput& input, const ImageSettings& settings) {
+Survey Pipeline::survey(const VisibilityInput& input, const ImageSettings& settings) {
   validate(settings);
   try {
     return VisibilityJob(input, settings, engine_->scheduler, engine_->visibilities).survey();
@@ -150,17 +152,17 @@ Survey Imager::survey(const VisibilityInput& input, const ImageSettings& setting
   }
 }
 
-void Imager::time_on_host(Stage stage, std::string_view role, const std::function<void()>& work) {
+void Pipeline::time_on_host(Stage stage, std::string_view role, const std::function<void()>& work) {
   Profiler& profiler = engine_->scheduler.profiler();
   const HostTimer timer(profiler, profiler.thread_lane(role), {stage});
   work();
 }
 
-std::uint64_t Imager::bytes_read() const { return engine_->scheduler.intake().bytes_read(); }
+std::uint64_t Pipeline::bytes_read() const { return engine_->scheduler.intake().bytes_read(); }
 
-std::size_t Imager::peak_device_bytes() const { return engine_->scheduler.device().peak_bytes(); }
+std::size_t Pipeline::peak_device_bytes() const { return engine_->scheduler.device().peak_bytes(); }
 
-Timings Imager::timings() {
+Timings Pipeline::timings() {
   wait();
   engine_->collect_times();
   return engine_->scheduler.profiler().timings();

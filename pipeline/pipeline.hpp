@@ -29,14 +29,14 @@ struct Destination {
 };
 
 // Runs jobs on one device, overlapping each with the next. One thread uses it at a time.
-class Imager {
+class Pipeline {
  public:
   // Throws DeviceError, saying why, if the device asked for is unusable.
-  explicit Imager(const PipelineSettings& settings);
-  Imager(const PipelineSettings& settings, std::unique_ptr<Backend> backend);
-  Imager(Imager&&) noexcept;
-  Imager& operator=(Imager&&) noexcept;
-  ~Imager();  // completes the jobs submitted
+  explicit Pipeline(const PipelineSettings& settings);
+  Pipeline(const PipelineSettings& settings, std::unique_ptr<Backend> backend);
+  Pipeline(Pipeline&&) noexcept;
+  Pipeline& operator=(Pipeline&&) noexcept;
+  ~Pipeline();  // completes the jobs submitted
 
   [[nodiscard]] const std::string& device_name() const;
   // Why `automatic` chose the CPU, if it did.
