@@ -109,9 +109,9 @@ class JobOpener {
     }
     bool takes_part = true;
     job.outcome.result.error = error_of([&] {
-      // A cube that is cleaned stays with one worker.
-      takes_part = job.settings.clean ? task_.share.index == 0
-                                      : choose_slice(opened, task_.share, context_.pool);
+      // A mask is fitted to the whole cube, so that stays with one worker.
+      takes_part = !settings_.mask.empty() ? task_.share.index == 0
+                                           : choose_slice(opened, task_.share, context_.pool);
       if (!takes_part) return;
       name_outputs(job, names);
       settle_existing(job);

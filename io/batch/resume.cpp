@@ -37,14 +37,6 @@ std::string text_of(const CleanSettings& settings) {
         " mask {} {} {} {}", mask->width, mask->height, mask->pol_count,
         hash_of({reinterpret_cast<const char*>(mask->allowed.data()), mask->allowed.size()}));
   }
-  if (clean) {
-    const auto& [iterations, gain, major_gain, threshold, auto_threshold, auto_mask, mask, beam] =
-        *clean;
-    const Beam shape = beam.value_or(Beam{});
-    add(iterations, gain, major_gain, threshold, auto_threshold, auto_mask, shape.major_deg,
-        shape.minor_deg, shape.angle_deg);
-    if (mask) add(crc32_z(0, mask->allowed.data(), mask->allowed.size()));
-  }
   return text;
 }
 
