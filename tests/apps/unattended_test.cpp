@@ -131,6 +131,7 @@ TEST_P(Unattended, OversizedJobsAreRefusedUnderCapsOnMemoryAndTime) {
   // Threads are refused first, since each takes a stack.
   for (int megabytes = 64; megabytes < 400; megabytes += 24) {
     const Words cap{"prlimit", "--as=" + std::to_string(megabytes << 20)};
+    if (run(cap + Words{built("uvflow"), "--version"}).status != 0) continue;  // too little to load
     const Outcome tight = run(cap + image("tight") + Words{"--overwrite"});
     EXPECT_TRUE(tight.status == 0 || tight.err.find("memory") != std::string::npos) << tight.err;
     EXPECT_NE(tight.status, -1);

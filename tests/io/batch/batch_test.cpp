@@ -123,7 +123,7 @@ TEST_F(Batch, AFaultStaysWithItsArgument) {
   EXPECT_EQ(
       listed({"gone/a.fits", "in", "@gone", "@in", "@wide", "@blank", "@a.fits", "a.fits"}),
       (Names{"gone/a.fits: cannot open: No such file or directory",
-             "in: the folder holds no FITS files to image",
+             "in: the folder holds no FITS files or MeasurementSets to image",
              "@gone: cannot read the list: No such file or directory",
              "@in: cannot read the list: Is a directory",
              "@wide: the list is UTF-16: save it as UTF-8", "@blank: the list names no inputs",
