@@ -150,7 +150,7 @@ void add_selection_options(Options options, BatchSettings& batch) {
   add_field_option(options, batch.fields);
   add_column_option(options, batch.data_column);
   options.flag("--combine", "Make one image of all the inputs", [&] { batch.combines = true; });
-  options.value("--channels", "LIST", "As 0-63,96: from 0, through every band",
+  options.value("--channels", "LIST", "As 0-63,96: from 0, through the bands of a row",
                 [&](const std::string& text) { image.channels = parse_index_ranges(text); });
   options.value("--times", "LIST", "As 0-99: the distinct times, in order from 0",
                 [&](const std::string& text) { image.times = parse_index_ranges(text); });

@@ -25,6 +25,7 @@ std::vector<DeviceChoice> choices_of(const DeviceList& devices) {
 }
 
 Pipeline open_imager(PipelineSettings settings, std::size_t sharers) {
+  restores_current_gpu = false;
   if (sharers > 1 && settings.memory_bytes == 0) {
     const bool is_gpu = settings.device.kind == DeviceChoice::Kind::cuda;
     const auto backend = is_gpu ? open_cuda_backend(settings.device.index) : open_cpu_backend(1);

@@ -92,6 +92,7 @@ struct SumWeights {
 struct FrameSummary {
   double weight_sum;
   unsigned long long non_finite_cells;  // the type that CUDA's atomics take
+  unsigned long long pixel_bits;  // the sum of their bit patterns, if they are sent big-endian
 };
 
 // Frequency k of the transform is the plane's cell (origin + direction × k) mod size.

@@ -28,6 +28,7 @@ struct Shift {
   ShiftAxis x, y;
   int frame_count = 1;
   bool quarters = false;  // see split_into_quarters
+  float factor = 1;
   bool corrects_taper = false;
   bool blanks_horizon = false;
 
@@ -72,7 +73,13 @@ UVFLOW_INLINE double frame_weight(const Shift& op, int frame) {
 UVFLOW_INLINE float frame_gain(const Shift& op, int frame) {
   const auto weight = static_cast<float>(frame_weight(op, frame));
   if (!(weight > 0)) return NAN;
-  return op.divides_by_total ? 1 / weight : 1;
+  return op.divides_by_total ? op.factor / weight : op.factor;
+}
+
+// Big-endian images are bound for FITS files, whose checksums would cost the host a pass over them.
+UVFLOW_INLINE bool sums_bits(const Shift& op) { return op.order == ByteOrder::big_endian; }
+UVFLOW_INLINE std::uint32_t bits_of_stored(float pixel) {
+  return swap_bytes(from_bits<std::uint32_t>(pixel));
 }
 
 // What is stored for a pixel whose corrected, unnormalised value is `sum`.

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <utility>
 
 #include "kernels/error.hpp"
 #include "pipeline/beam_fit.hpp"
@@ -17,7 +18,12 @@ constexpr double threshold_slack = 1.01;
 constexpr double noise_slack = 1.05;
 
 constexpr int max_cycles_without_progress = 4;
-constexpr double divergent_growth = 2;  // of the peak, from the least that it has been
+
+// A cycle that raises the peak this much went deeper than its PSF is true, being cut off at the
+// image's edge and the same in every direction. It is undone, and cycles go half as deep.
+constexpr double divergent_growth = 1.25;
+constexpr int max_retreats = 5;
+
 constexpr int max_fitted_side = 1024;
 
 }  // namespace
@@ -26,8 +32,10 @@ struct Cleaner::Progress {
   CleanPlane plane;
   bool is_done = false;
   double first_peak = 0;
-  double first_noise = 0;
   double least_peak = INFINITY;
+  CleanOutcome before_cycle;
+  bool may_retreat = false;  // whether the last turn added components
+  int retreats = 0;
   int cycles_without_progress = 0;
 };
 
@@ -43,6 +51,7 @@ Cleaner::Cleaner(const CleanSettings& settings, const CubeShape& shape, bool ima
                  double accuracy, Device& device, CleanBuffers& buffers)
     : settings_(settings),
       shape_(shape),
+      image_repeats_(image_repeats),
       accuracy_(accuracy),
       device_(device),
       buffers_(buffers),
@@ -97,7 +106,6 @@ void Cleaner::finish(const std::function<void()>& major_cycle, Delivery& deliver
     for (Progress& progress : all) found_more |= take_turn(progress);
     if (!found_more) break;
     major_cycle();
-    lane_.enqueue(clearing(std::span(images(update, 0), images(image_count, 0))));
   }
   for (std::size_t pol = 0; pol < shape_.pols.size(); ++pol) {
     send(pol, std::span(all).subspan(pol * frame_count_, frame_count_), delivery, depth);
@@ -123,7 +131,7 @@ std::vector<Cleaner::Progress> Cleaner::planes() const {
   return all;
 }
 
-// One plane's minor cycle. Returns whether it added components.
+// One plane's minor cycle. Returns whether it changed the model.
 bool Cleaner::take_turn(Progress& progress) {
   if (progress.is_done) return false;
   CleanPlane& plane = progress.plane;
@@ -133,19 +141,13 @@ bool Cleaner::take_turn(Progress& progress) {
     progress.is_done = !std::isfinite(outcome.peak);
     if (progress.is_done) return false;
     progress.first_peak = outcome.peak;
-    progress.first_noise = outcome.noise;
   }
-  // Noise that grew would raise the level to stop at, and so hide a runaway.
-  const double settled =
-      std::min(std::max(progress.least_peak, final_level(progress)), progress.first_peak);
-  const double bearable_noise = std::max(progress.first_noise, 0.1 * progress.first_peak);
-  if (!(outcome.peak <= divergent_growth * settled &&
-        outcome.noise <= divergent_growth * bearable_noise)) {
-    throw Error(fmt::format(
-        "CLEAN diverged in {}, plane {}: the residual's peak grew from {:.3g} to {:.3g}; "
-        "try a smaller gain or major gain, a mask, or a larger image",
-        name_of(outcome.pol), outcome.frame, progress.least_peak, outcome.peak));
+  if (std::exchange(progress.may_retreat, false) &&
+      !(outcome.peak <= divergent_growth * progress.before_cycle.peak)) {
+    retreat(progress);
+    return true;
   }
+  lane_.enqueue(clearing(std::span(plane.update, shape_.pixel_count())));
   const bool is_lower = outcome.peak < 0.999 * progress.least_peak;
   progress.cycles_without_progress = is_lower ? 0 : progress.cycles_without_progress + 1;
   progress.least_peak = std::min(progress.least_peak, outcome.peak);
@@ -161,9 +163,27 @@ bool Cleaner::take_turn(Progress& progress) {
     progress.is_done = true;
     return false;
   }
+  progress.before_cycle = outcome;
+  progress.may_retreat = true;
   ++outcome.major_cycles;
-  minor_.run(plane, std::max(final_level(progress), (1 - settings_.major_gain) * outcome.peak));
+  const double depth = std::ldexp(settings_.major_gain, -progress.retreats);
+  minor_.run(plane, std::max(final_level(progress), (1 - depth) * outcome.peak));
   return true;
+}
+
+void Cleaner::retreat(Progress& progress) {
+  CleanOutcome& outcome = progress.plane.outcome;
+  if (image_repeats_ || progress.retreats == max_retreats || !std::isfinite(outcome.peak)) {
+    throw Error(fmt::format(
+        "CLEAN diverged in {}, plane {}: the residual's peak grew from {:.3g} to {:.3g}; "
+        "try a smaller gain, a higher threshold or a mask",
+        name_of(outcome.pol), outcome.frame, progress.before_cycle.peak, outcome.peak));
+  }
+  ++progress.retreats;
+  progress.cycles_without_progress = 0;
+  progress.before_cycle.major_cycles = outcome.major_cycles + 1;
+  outcome = progress.before_cycle;
+  minor_.take_back(progress.plane);
 }
 
 double Cleaner::noise_level(const CleanPlane& plane) const {
@@ -187,8 +207,10 @@ std::optional<CleanStop> Cleaner::reason_to_stop(const Progress& progress) const
   return std::nullopt;
 }
 
-Beam Cleaner::beam_of(const CleanPlane& plane) {
-  if (settings_.beam) return *settings_.beam;
+// Empty for a plane without data, or whose few samples give no main lobe.
+std::optional<Beam> Cleaner::beam_of(const CleanPlane& plane) {
+  if (plane.outcome.stop == CleanStop::no_data) return std::nullopt;
+  if (settings_.beam) return settings_.beam;
   CubeShape centre = with_some_scale({std::min(shape_.width, max_fitted_side),
                                       std::min(shape_.height, max_fitted_side), shape_.pixel_x_rad,
                                       shape_.pixel_y_rad});
@@ -199,9 +221,10 @@ Beam Cleaner::beam_of(const CleanPlane& plane) {
                         centre.width));
   lane_.record(*buffers_.psf_arrived);
   device_.wait_for(*buffers_.psf_arrived, Stage::wait_device);
-  if (const std::optional<Beam> beam = fit_beam(pixels, ByteOrder::native, centre)) return *beam;
-  throw Error(fmt::format("the PSF of {}, plane {}, has no main lobe to restore with: give a beam",
-                          name_of(plane.outcome.pol), plane.outcome.frame));
+  const std::optional<Beam> beam = fit_beam(pixels, ByteOrder::native, centre);
+  if (beam || shape_.frame_count > 1) return beam;
+  throw Error(fmt::format("the PSF of {} has no main lobe to restore with: give a beam",
+                          name_of(plane.outcome.pol)));
 }
 
 // The updates are spent, so their memory takes the restored images.
@@ -210,16 +233,9 @@ void Cleaner::send(std::size_t pol, std::span<const Progress> frames, Delivery& 
   std::vector<std::optional<Beam>> beams;
   for (const Progress& progress : frames) {
     const CleanPlane& plane = progress.plane;
-    if (plane.outcome.stop == CleanStop::no_data) {
-      const std::span<const float> blank(plane.residual, shape_.pixel_count());
-      lane_.run({Stage::clean, plane.outcome.pol},
-                {copy_of(blank, plane.model), copy_of(blank, plane.update)});
-      beams.emplace_back();
-      continue;
-    }
-    const Beam beam = beam_of(plane);
-    minor_.restore(plane, beam, plane.update);
-    beams.push_back(shape_.pixel_x_rad > 0 ? std::optional(beam) : std::nullopt);
+    const std::optional<Beam> beam = beam_of(plane);
+    beam ? minor_.restore(plane, *beam, plane.update) : minor_.blank(plane, plane.update);
+    beams.push_back(shape_.pixel_x_rad > 0 ? beam : std::nullopt);
   }
   for (const auto& [product, kind] : {std::pair{Product::restored, update},
                                       {Product::model, model},

@@ -49,15 +49,17 @@ class Cleaner {
 
   [[nodiscard]] std::vector<Progress> planes() const;
   bool take_turn(Progress& progress);
+  void retreat(Progress& progress);
   [[nodiscard]] std::optional<CleanStop> reason_to_stop(const Progress& progress) const;
   [[nodiscard]] double noise_level(const CleanPlane& plane) const;
   [[nodiscard]] double final_level(const Progress& progress) const;
-  Beam beam_of(const CleanPlane& plane);
+  std::optional<Beam> beam_of(const CleanPlane& plane);
   void send(std::size_t pol, std::span<const Progress> frames, Delivery& delivery,
             std::size_t depth);
 
   const CleanSettings& settings_;
   const CubeShape& shape_;
+  bool image_repeats_;
   double accuracy_;
   Device& device_;
   CleanBuffers& buffers_;

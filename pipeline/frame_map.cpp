@@ -72,16 +72,21 @@ FrameMap::FrameMap(const VisibilityInput& input, const ImageSettings& settings, 
   }
 }
 
-FrameMap::FrameMap(const VisibilityInput& input, std::span<const double> frequencies_hz)
+FrameMap::FrameMap(const VisibilityInput& input, std::span<const double> frequencies_hz,
+                   std::span<const double> widths_hz)
     : interval_rows_{{0, input.row_count}} {
   assign_channels(input, std::max<std::size_t>(frequencies_hz.size(), 1),
                   [&](std::size_t /*index*/, double hz) {
-                    const auto is_nearer = [hz](double a, double b) {
-                      return std::abs(a - hz) < std::abs(b - hz);
+                    const auto distances = [&](std::size_t frame) {
+                      const double from_centre = std::abs(frequencies_hz[frame] - hz);
+                      const double half_width = frame < widths_hz.size() ? widths_hz[frame] / 2 : 0;
+                      return std::pair(std::max(from_centre - half_width, 0.0), from_centre);
                     };
-                    return std::min_element(frequencies_hz.begin(), frequencies_hz.end(),
-                                            is_nearer) -
-                           frequencies_hz.begin();
+                    std::size_t nearest = 0;
+                    for (std::size_t frame = 1; frame < frequencies_hz.size(); ++frame) {
+                      if (distances(frame) < distances(nearest)) nearest = frame;
+                    }
+                    return static_cast<int>(nearest);
                   });
 }
 

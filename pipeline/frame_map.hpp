@@ -37,7 +37,8 @@ class FrameMap {
   FrameMap(const VisibilityInput& input, const ImageSettings& settings, ThreadPool& pool);
 
   // Gives each channel to the nearest of these frequencies, or to one frame if there are none.
-  FrameMap(const VisibilityInput& input, std::span<const double> frequencies_hz);
+  FrameMap(const VisibilityInput& input, std::span<const double> frequencies_hz,
+           std::span<const double> widths_hz);
 
   [[nodiscard]] std::size_t frame_count() const {
     return channels_hz.size() * interval_rows_.size();

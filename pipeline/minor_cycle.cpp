@@ -2,7 +2,7 @@
 
 #include <numeric>
 
-#include "pipeline/gridding_plan.hpp"
+#include "pipeline/gridder.hpp"
 
 namespace uvflow {
 namespace {
@@ -112,6 +112,26 @@ void MinorCycle::run(CleanPlane& plane, double target) {
     measure(plane);
     if (!(outcome.peak > target && outcome.peak < 1.2 * first_peak)) return;
   }
+}
+
+Shift MinorCycle::copying(const float* from, float* to) const {
+  Shift shift = shift_of_images(from, {shape_.width, shape_.height}, 1);
+  shift.images = to;
+  return shift;
+}
+
+void MinorCycle::take_back(const CleanPlane& plane) {
+  Shift negate = copying(plane.update, plane.update);
+  negate.factor = -1;
+  Shift add = copying(plane.update, plane.model);
+  add.earlier = plane.model;
+  lane_.run({Stage::clean, plane.outcome.pol}, {negate, add});
+}
+
+void MinorCycle::blank(const CleanPlane& plane, float* image) {
+  Shift shift = copying(plane.residual, image);
+  shift.factor = NAN;
+  lane_.run({Stage::clean, plane.outcome.pol}, {shift});
 }
 
 void MinorCycle::restore(const CleanPlane& plane, const Beam& beam, float* restored) {

@@ -41,11 +41,15 @@ class MinorCycle {
   // Follows `measure`. Cleans until the peak is at most `target` or the iterations run out. Unless
   // the image repeats, the residual is then stale: a major cycle must replace it.
   void run(CleanPlane& plane, double target);
+  // Negates the update and adds it to the model, so that the next major cycle undoes the last.
+  void take_back(const CleanPlane& plane);
   // Writes the residual plus the model convolved with the beam.
   void restore(const CleanPlane& plane, const Beam& beam, float* restored);
+  void blank(const CleanPlane& plane, float* image);
 
  private:
   [[nodiscard]] SearchArea area_of(const CleanPlane& plane) const;
+  [[nodiscard]] Shift copying(const float* from, float* to) const;
   PaddedImage padded(Buffer<Complex>& buffer) const;
   void transform_kernel(Pad kernel, Pol pol);
   void add_convolved(const CleanPlane& plane, float sign, float* sum);

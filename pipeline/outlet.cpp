@@ -199,6 +199,8 @@ void Outlet::write(Job& job, ImageBatch batch, std::span<const FrameSummary> sum
   std::vector<double> weight_sums;
   for (const FrameSummary& summary : summaries) {
     if (job.has_weights && batch.product <= Product::psf) weight_sums.push_back(summary.weight_sum);
+    if (job.sink->byte_order() == ByteOrder::big_endian)
+      batch.pixel_bits = batch.pixel_bits.value_or(0) + summary.pixel_bits;
     job.non_finite_cells += summary.non_finite_cells;
   }
   batch.weight_sums = weight_sums;

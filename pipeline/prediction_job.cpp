@@ -53,7 +53,7 @@ class PredictionJob {
         workspace_(workspace),
         delivery_(delivery),
         result_(result),
-        frames_(input_, model.frequencies_hz),
+        frames_(input_, model.frequencies_hz, model.widths_hz),
         store_(input_, frames_, std::vector<Recipe>(model.pols.size()), scheduler,
                workspace.samples),
         weigher_(settings_, {}, {model.pols.front()}, device_, workspace.weights),

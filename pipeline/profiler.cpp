@@ -131,7 +131,8 @@ std::string Profiler::bottleneck(double wall_ms) const {
       {busy_[uploading].total_ms(), "uploading to the GPU"},
       {busy_[computing].total_ms(), "computing"},
       {busy_[downloading].total_ms(), "downloading from the GPU"},
-      {writing_held_up ? writing_ms : 0, "writing output"},
+      {writing_held_up ? writing_ms : 0,
+       total_ms(Stage::preview) > total_ms(Stage::write) ? "drawing previews" : "writing output"},
       {total_ms(Stage::plan), "allocating and planning"},
       {startup_ms_, "starting the device"},
   }};

@@ -25,7 +25,7 @@ inline constexpr std::array<FateLabel, fate_count> fate_labels{{
     {"flagged", "flagged or without weight"},
     {"not_finite", "not finite"},
     {"flag_table", "flagged by the flag table"},
-    {"outside_uv_range", "outside the uv range"},
+    {"outside_uv_range", "outside the uv range or taper"},
     {"beyond_pixel_limit", "too long for the pixel size"},
 }};
 

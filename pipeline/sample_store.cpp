@@ -10,8 +10,9 @@ namespace {
 constexpr std::size_t usual_block_samples = std::size_t{1} << 26;
 constexpr std::size_t max_block_samples = std::size_t{1} << 30;
 
-// On the CPU, a slot is decoded while it is still in the cache.
-constexpr std::size_t cpu_slot_bytes = std::size_t{8} << 20;
+// On the CPU, a slot is decoded while it is still in the cache, and must give each thread some
+// rows.
+constexpr std::size_t cpu_slot_bytes_per_thread = std::size_t{4} << 20;
 constexpr std::size_t gpu_slot_bytes = std::size_t{128} << 20;
 
 }  // namespace
@@ -37,7 +38,8 @@ SampleStore::SampleStore(const VisibilityInput& input, const FrameMap& frames,
     needs_slots |= scheduler.intake().slot_bytes(part, 1) > 0;
   }
   const std::size_t slot_bytes =
-      std::min(device.info().shares_host_memory ? cpu_slot_bytes : gpu_slot_bytes,
+      std::min(device.info().shares_host_memory ? cpu_slot_bytes_per_thread * scheduler.threads()
+                                                : gpu_slot_bytes,
                device.memory_limit_bytes() / 8 / scheduler.buffers());
   rows_per_slot_ =
       needs_slots ? std::max<std::size_t>(slot_bytes / row_bytes_, 1) : input.row_count;

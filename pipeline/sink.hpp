@@ -54,7 +54,8 @@ struct ImageBatch {
   std::size_t frame_count = 0;
   std::span<const float> pixels;        // [frame][y][x] in the sink's byte order; empty if in place
   std::span<const double> weight_sums;  // one a frame of a dirty image or PSF that has weights
-  std::vector<std::optional<Beam>> beams;  // one a frame of a restored image
+  std::vector<std::optional<Beam>> beams;   // one a frame of a restored image
+  std::optional<std::uint64_t> pixel_bits;  // the sum of the pixels as 32-bit words, if it is known
 };
 
 // The caller's own array for a product, laid out [frame][polarisation][y][x].

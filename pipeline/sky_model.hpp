@@ -16,6 +16,7 @@ struct SkyModel {
   std::vector<Pol> pols{Pol::I};       // any that are absent are zero
   std::vector<double> frequencies_hz;  // a channel takes the nearest; empty for one frame
   Records planes;                      // of native floats, as [frame][polarisation]
+  std::vector<double> widths_hz;       // if given, a channel takes the frame whose band is nearest
 };
 
 }  // namespace uvflow

@@ -65,6 +65,11 @@ const Readback* Weigher::enqueue(const SampleView& samples, bool changes_weights
       weigh.moments = moments_ != nullptr ? moments_ + pol * frame_count_ : nullptr;
       weigh.briggs_factor = std::pow(5 * std::pow(10, -settings_.weighting.robustness), 2);
       weigh.taper_per_squared = std::pow(pi * settings_.taper_rad, 2) / (4 * std::log(2));
+      // Past this the taper's factor would soon underflow, and leave a blank image unexplained.
+      constexpr float deepest_taper = 40;
+      if (weigh.taper_per_squared > 0)
+        weigh.limits.max_squared =
+            std::min(limits_.max_squared, deepest_taper / weigh.taper_per_squared);
       weigh.totals = totals(pol);
     }
     lane_.run({Stage::weight, pols_[pol], samples.size() * sizeof(float)}, {weigh});

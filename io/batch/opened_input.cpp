@@ -69,6 +69,8 @@ OpenedInput open_for_imaging(const std::filesystem::path& path, const InputChoic
 
   pass_through(checkpoint, file->input.parts);
   OpenedInput opened{.notes = file->notes};
+  if (!choices.data_column.empty() && !is_measurement_set(path))
+    opened.notes.emplace_back("only a MeasurementSet has data columns to choose from");
   for (VisibilityInput& input : split_by_field(file->input, pool)) {
     Observation observation = file->observation;
     const SkyField& sky = input.fields.front();
@@ -100,7 +102,7 @@ OpenedInput open_combined(std::span<const std::filesystem::path> paths, const In
     }
   }
   VisibilityFile whole = combine(parts);
-  notes.push_back(fmt::format("{} inputs were combined", parts.size()));
+  notes.push_back(fmt::format("inputs combined: {}", parts.size()));
   notes.insert(notes.end(), whole.notes.begin(), whole.notes.end());
   return {.fields = {{std::move(whole.input), std::move(whole.observation)}},
           .notes = std::move(notes)};

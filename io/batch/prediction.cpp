@@ -52,7 +52,10 @@ SkyModel sky_of(const ModelFile& file) {
                {.record_bytes = plane_bytes,
                 .memory = reinterpret_cast<const std::byte*>(file.pixels_jy.data()),
                 .memory_stride_bytes = plane_bytes}};
-  for (const Interval& channel : file.channels_hz) sky.frequencies_hz.push_back(channel.centre);
+  for (const Interval& channel : file.channels_hz) {
+    sky.frequencies_hz.push_back(channel.centre);
+    sky.widths_hz.push_back(channel.width);
+  }
   return sky;
 }
 

@@ -16,7 +16,7 @@ namespace uvflow {
 namespace {
 
 // Enough to keep several cores inflating gzip, which also bounds the temporary space that takes.
-constexpr int max_opened_ahead = 8;
+constexpr int max_opened_ahead = 16;
 
 class Worker {
  public:

@@ -11,18 +11,6 @@ namespace {
 
 constexpr std::size_t cards_added_last = 7;  // BUNIT, the beam's four, NEXTEND and END
 
-// Summing a piece brings it into the core's cache, where the write that follows finds it.
-constexpr std::size_t piece_bytes = std::size_t{512} << 10;
-
-void write_and_sum(const OutputFile& file, std::uint64_t offset, std::span<const std::byte> bytes,
-                   Checksum& checksum) {
-  for (std::size_t at = 0; at < bytes.size(); at += piece_bytes) {
-    const auto piece = bytes.subspan(at, std::min(piece_bytes, bytes.size() - at));
-    checksum.add(piece);
-    file.write(offset + at, piece);
-  }
-}
-
 Beam median_by_area(std::vector<Beam> beams) {
   const auto middle = beams.begin() + std::ssize(beams) / 2;
   std::nth_element(beams.begin(), middle, beams.end(), [](const Beam& a, const Beam& b) {
@@ -132,9 +120,11 @@ void FitsCubeSink::write_pixels(const ImageBatch& batch) {
     count = 1;
     while (first + count < batch.frame_count && plane_of(first + count) == plane + count) ++count;
     const auto run = batch.pixels.subspan(first * pixels, count * pixels);
-    write_and_sum(files_.at(batch.product), offset_of(plane), std::as_bytes(run),
-                  tally_.checksums[batch.product]);
+    files_.at(batch.product).write(offset_of(plane), std::as_bytes(run));
   }
+  Checksum& checksum = tally_.checksums[batch.product];
+  batch.pixel_bits ? checksum.add_total(*batch.pixel_bits)
+                   : checksum.add(std::as_bytes(batch.pixels));
 }
 
 void FitsCubeSink::keep_weight_sums(const ImageBatch& batch) {

@@ -11,12 +11,11 @@ class Checksum {
  public:
   // Whole words.
   void add(std::span<const std::byte> bytes);
+  void add_total(std::uint64_t total);  // an ordinary sum of words
   void add(Checksum other) { add_total(other.value_); }
   [[nodiscard]] std::uint32_t value() const { return value_; }
 
  private:
-  void add_total(std::uint64_t total);
-
   std::uint32_t value_ = 0;
 };
 

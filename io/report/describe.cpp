@@ -97,8 +97,9 @@ std::vector<std::string> cleaning_lines(const std::vector<CleanOutcome>& planes)
                                 stop_name(plane), counted(plane.iterations, "iteration"),
                                 counted(plane.major_cycles, "major cycle")));
     if (plane.stop == CleanStop::no_data) continue;
-    lines.push_back(fmt::format("  model {:.4g} Jy; residual peak {:.3g} and noise {:.3g} Jy/beam",
-                                plane.model_flux, plane.peak, plane.noise));
+    lines.push_back(
+        fmt::format("  model {:.4g} Jy; peak left to clean {:.3g} and noise {:.3g} Jy/beam",
+                    plane.model_flux, plane.peak, plane.noise));
   }
   return lines;
 }

@@ -42,6 +42,10 @@ void shift_row(const Shift op, int frame, int y, const float* __restrict column_
       pixels[x] = finish_pixel(op, earlier != nullptr ? sum + earlier[x] : sum, gain, x, y);
     }
   }
+  if (!sums_bits(op)) return;
+  unsigned long long bits = 0;
+  for (int x = 0; x < op.x.size; ++x) bits += bits_of_stored(pixels[x]);
+  std::atomic_ref(op.summaries[frame].pixel_bits) += bits;
 }
 
 }  // namespace

@@ -83,10 +83,11 @@ void run(const DecodeRows& op, ThreadPool& pool) {
 
 void run(const DecodeSamples& op, ThreadPool& pool) {
   const bool plain = op.is_plain();
-  for_each_range(
-      pool, op.raw.count, op.out.channel_count.value(), [&](std::size_t first, std::size_t end) {
-        plain ? decode_samples<true>(op, first, end) : decode_samples<false>(op, first, end);
-      });
+  for_each_range(pool, op.raw.count, 4 * op.out.channel_count.value(),
+                 [&](std::size_t first, std::size_t end) {
+                   plain ? decode_samples<true>(op, first, end)
+                         : decode_samples<false>(op, first, end);
+                 });
 }
 
 void run(const ApplyFlags& op, ThreadPool& pool) {

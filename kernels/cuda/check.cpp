@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "kernels/error.hpp"
+#include "kernels/gpu_list.hpp"
 
 namespace uvflow::cuda {
 
@@ -26,7 +27,7 @@ DeviceScope::DeviceScope(int device) : device_(device) {
 }
 
 DeviceScope::~DeviceScope() {
-  if (previous_ != device_) cudaSetDevice(previous_);
+  if (previous_ != device_ && restores_current_gpu) cudaSetDevice(previous_);
 }
 
 }  // namespace uvflow::cuda

@@ -75,15 +75,8 @@ __global__ void __launch_bounds__(block_size, format == CellFormat::packed ? fol
   }
 }
 
-__global__ void __launch_bounds__(block_size) shift(const __grid_constant__ Shift op) {
-  const int x = blockIdx.x * block_columns + threadIdx.x;
-  const int first_y = (blockIdx.y * block_rows + threadIdx.y) * shift_rows;
-  const int frame = blockIdx.z;
-  if (x >= op.x.size) return;
-  if (x == 0 && first_y == 0 && op.summaries != nullptr) {
-    op.summaries[frame].weight_sum = frame_weight(op, frame);
-  }
-
+// Returns the sum of the bits of the pixels stored.
+__device__ unsigned long long shift_column(const Shift& op, int x, int first_y, int frame) {
   float sums[shift_rows];
 #pragma unroll
   for (int row = 0; row < shift_rows; ++row) {
@@ -91,13 +84,34 @@ __global__ void __launch_bounds__(block_size) shift(const __grid_constant__ Shif
   }
   const float gain = frame_gain(op, frame);
   const float column_correction = op.corrects_taper ? op.x.correction_at(x) : 1;
+  unsigned long long bits = 0;
 #pragma unroll
   for (int row = 0; row < shift_rows; ++row) {
     const int y = first_y + row;
-    if (y >= op.y.size) return;
+    if (y >= op.y.size) break;
     if (op.corrects_taper) sums[row] *= column_correction * op.y.correction_at(y);
     if (op.earlier != nullptr) sums[row] += op.earlier_row(frame, y)[x];
-    op.image_row(frame, y)[x] = finish_pixel(op, sums[row], gain, x, y);
+    const float pixel = finish_pixel(op, sums[row], gain, x, y);
+    op.image_row(frame, y)[x] = pixel;
+    bits += bits_of_stored(pixel);
+  }
+  return bits;
+}
+
+template <bool with_bits>
+__global__ void __launch_bounds__(block_size) shift(const __grid_constant__ Shift op) {
+  const int x = blockIdx.x * block_columns + threadIdx.x;
+  const int first_y = (blockIdx.y * block_rows + threadIdx.y) * shift_rows;
+  const int frame = blockIdx.z;
+  if (x == 0 && first_y == 0 && op.summaries != nullptr)
+    op.summaries[frame].weight_sum = frame_weight(op, frame);
+  const unsigned long long bits = x < op.x.size ? shift_column(op, x, first_y, frame) : 0;
+  if constexpr (with_bits) {
+    using Reduce = cub::BlockReduce<unsigned long long, block_columns,
+                                    cub::BLOCK_REDUCE_WARP_REDUCTIONS, block_rows>;
+    __shared__ Reduce::TempStorage storage;
+    const unsigned long long sum = Reduce(storage).Sum(bits);
+    if (threadIdx.x == 0 && threadIdx.y == 0) atomicAdd(&op.summaries[frame].pixel_bits, sum);
   }
 }
 
@@ -105,7 +119,7 @@ __global__ void __launch_bounds__(block_size) shift(const __grid_constant__ Shif
 
 cudaError_t probe_kernels() {
   cudaFuncAttributes attributes{};
-  return cudaFuncGetAttributes(&attributes, shift);
+  return cudaFuncGetAttributes(&attributes, shift<false>);
 }
 
 void run(const SumWeights& op, Stream& stream) {
@@ -125,7 +139,8 @@ void run(const Aggregate& op, Stream& stream) {
 }
 
 void run(const Shift& op, Stream& stream) {
-  stream.launch(shift, blocks_covering(op.x.size, op.y.size, shift_rows, op.frame_count),
+  stream.launch(sums_bits(op) ? shift<true> : shift<false>,
+                blocks_covering(op.x.size, op.y.size, shift_rows, op.frame_count),
                 dim3(block_columns, block_rows), op);
 }
 

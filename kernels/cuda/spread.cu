@@ -107,7 +107,7 @@ class SumPatch {
 };
 
 template <int layers>
-__global__ void __launch_bounds__(patch_threads)
+__global__ void __launch_bounds__(patch_threads, layers == 1 ? 7 : 1)
     spread(const __grid_constant__ Spread op, std::uint32_t length, CrowdedPatch<layers>* crowded) {
   __shared__ StagedSample<layers> block_staged[warps_per_block][warp_size];
   StagedSample<layers>* staged = block_staged[threadIdx.x / warp_size];

@@ -143,9 +143,38 @@ TEST_P(Clean, TakesEachPlaneOfACubeOnItsOwn) {
   EXPECT_NEAR(images.plane(0, 1, Product::model)[bright], -0.25, 1e-3);
   EXPECT_NEAR(images.plane(1, 0, Product::restored)[bright], 2, 1e-3);
   EXPECT_NEAR(images.plane(2, 0, Product::restored)[bright], 6, 3e-3);
-  for (const Product product : {Product::restored, Product::model, Product::residual}) {
+  for (const Product product : {Product::restored, Product::residual}) {
     EXPECT_THAT(images.plane(1, 1, product), Each(IsNan()));
   }
+  EXPECT_THAT(images.plane(1, 1, Product::model), Each(0));
+}
+
+// So few samples give sidelobes nearly as high as the peak, out to where the PSF is cut off.
+TEST_P(Clean, GoesLessDeepWhereItsPsfIsNotTrue) {
+  RandomVisibilities data{.time_count = 1, .rows_per_time = 9, .max_uv = 130, .max_w = 150};
+  data.fill(3).observe_point(27 * pixel_rad, -22 * pixel_rad, {2});
+  data.samples[0].re += 1;
+  Pipeline imager = make_imager();
+  const Images images =
+      image(imager, data.input(),
+            with({.major_gain = 1, .threshold_jy = 0.01, .auto_threshold_sigma = 0}));
+  ASSERT_EQ(images.result.error, "");
+  const std::span model = images.plane(0, 0, Product::model);
+  EXPECT_EQ(images.result.cleaning.at(0).stop, CleanStop::threshold);
+  EXPECT_NEAR(images.result.cleaning.at(0).model_flux,
+              std::accumulate(model.begin(), model.end(), 0.0), 1e-3);
+}
+
+TEST_P(Clean, BlanksOnlyTheRestoredPlaneThatHasNoBeam) {
+  RandomVisibilities data = two_sources(0);
+  for (std::size_t i = 1; i < data.samples.size() / 4; ++i) data.samples[i].weight = 0;
+  ImageSettings settings = with({.max_iterations = 20});
+  settings.intervals_out = one_plane_each;
+  Pipeline imager = make_imager();
+  const Images images = image(imager, data.input(), settings);
+  ASSERT_EQ(images.result.error, "");
+  EXPECT_THAT(images.plane(0, 0, Product::restored), Each(IsNan()));
+  EXPECT_NEAR(images.plane(1, 0, Product::restored)[bright], 2, 0.05);
 }
 
 // Cells of a source at the corner, whose PSF wraps around, with weights that `weight_of` gives.

@@ -148,6 +148,19 @@ TEST_P(Prediction, FormsEachCorrelationFromTheNearestPlaneInLittleMemory) {
   }
 }
 
+TEST_P(Prediction, PrefersTheBandThatHoldsAChannelToANearerCentre) {
+  RandomModel model{.frequencies_hz = {0.99e9, 1.06e9}};
+  SkyModel sky = model.fill(4).sky();
+  sky.widths_hz = {1e6, 130e6};
+  RandomVisibilities data{.frequencies_hz = {1e9}};
+  Pipeline imager = make_imager();
+  Images images;
+  imager.predict(data.fill(4).input(), sky, {}, destination_of(images));
+  imager.wait();
+  EXPECT_NEAR(images.pixels.at(Product::visibilities)[0],
+              model.visibility(1, data.headers[0], 1e9).real(), 1e-3);
+}
+
 TEST_P(Prediction, RefusesAModelOfOtherFeeds) {
   Pipeline imager = make_imager();
   Images images;

@@ -307,6 +307,8 @@ TEST_P(Visibilities, ThatCannotBeImagedAreRefusedWithTheCause) {
                  {.pols = {Pol::I}, .width = 8, .height = 8, .pixel_rad = 1, .channels_out = 3}),
       HasSubstr("no usable samples"));
   EXPECT_THAT(error_with(input, {.epsilon = 1e-9}), HasSubstr("epsilon"));
+  EXPECT_THAT(error_with(input, {.width = 8, .height = 8, .taper_rad = 3}),
+              HasSubstr("600 outside the uv range or taper"));
   data.headers[5].w_s = 1e3;
   EXPECT_THAT(error_with(data.input(), small), HasSubstr("w terms"));
   for (auto& sample : data.samples) sample.weight = 0;
