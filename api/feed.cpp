@@ -124,7 +124,7 @@ void Feed::commit(std::optional<std::int64_t> rows) { state().commit(rows); }
 void Feed::flush() { state().flush(); }
 Feed::State& Feed::state() const { return *require_unmoved(state_); }
 
-Feed v0::Imager::open_feed(const Planes& model, const ImageSettings& settings, Consumer consumer,
+Feed Imager::open_feed(const Planes& model, const ImageSettings& settings, Consumer consumer,
                            int slots) {
   const Submit submit = [shared = session(), planes = model, settings](
                             const Slot& slot, const Images& images,
@@ -138,7 +138,7 @@ Feed v0::Imager::open_feed(const Planes& model, const ImageSettings& settings, C
   return Feed(std::make_unique<Feed::State>(session(), like, submit, std::move(consumer), slots));
 }
 
-Feed v0::Imager::open_feed(const Visibilities& model, const ImageSettings& settings,
+Feed Imager::open_feed(const Visibilities& model, const ImageSettings& settings,
                            Consumer consumer, int slots) {
   const Submit submit = [shared = session(), data = model, settings](
                             const Slot& slot, const Images& images,

@@ -5,7 +5,7 @@
 
 namespace uvflow {
 
-RunReport v0::Imager::image_files(const std::vector<std::string>& inputs,
+RunReport Imager::image_files(const std::vector<std::string>& inputs,
                                   const std::filesystem::path& folder,
                                   const ImageSettings& settings, const FileOptions& options) {
   validate(settings);
@@ -27,7 +27,7 @@ std::vector<InputOutcome> image_file(const std::filesystem::path& input,
                                      const ImageSettings& settings, const FileOptions& options) {
   // A name that starts with @ would be taken for a list.
   const std::filesystem::path path = input.string().starts_with('@') ? "." / input : input;
-  RunReport report = v0::Imager().image_files({path.string()}, folder, settings, options);
+  RunReport report = Imager().image_files({path.string()}, folder, settings, options);
   require_success(report);
   return std::move(report.inputs);
 }

@@ -53,8 +53,6 @@ Job start(Session& session, const Arrays& arrays, const ImageSettings& settings,
 
 }  // namespace
 
-inline namespace v0 {
-
 Imager::Imager(const PipelineSettings& settings) {
   const auto within = [](int number, int most) { return number >= 0 && number <= most; };
   if (settings.device.index < 0 || !within(settings.streams, 32) || !within(settings.buffers, 64) ||
@@ -106,5 +104,4 @@ Timings Imager::timings() {
 
 const std::shared_ptr<Session>& Imager::session() const { return require_unmoved(session_); }
 
-}  // namespace v0
 }  // namespace uvflow

@@ -37,8 +37,6 @@ class Job {
 
 class Session;
 
-inline namespace v0 {
-
 // Holds a device, with the streams, buffers and transform plans that its calls share. Calls from
 // several threads take turns. Jobs and feeds may outlive it.
 class Imager {
@@ -96,5 +94,4 @@ class Imager {
   std::shared_ptr<Session> session_;
 };
 
-}  // namespace v0
 }  // namespace uvflow
