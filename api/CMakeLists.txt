@@ -2,8 +2,8 @@ include(${PROJECT_SOURCE_DIR}/cmake/public_headers.cmake)
 
 # The target `uvflow` is the command.
 add_library(uvflow_shared SHARED
-  array.cpp array_records.cpp array_sink.cpp c_interface.cpp c_structs.cpp feed.cpp files.cpp
-  imager.cpp inputs.cpp planes.cpp session.cpp visibilities.cpp)
+  array.cpp array_records.cpp array_sink.cpp c_interface.cpp c_results.cpp c_structs.cpp feed.cpp
+  files.cpp imager.cpp inputs.cpp model_image.cpp planes.cpp session.cpp visibilities.cpp)
 add_library(uvflow::uvflow ALIAS uvflow_shared)
 target_link_libraries(uvflow_shared PRIVATE uvflow_batch)
 target_compile_features(uvflow_shared INTERFACE cxx_std_20)
@@ -25,4 +25,11 @@ set_target_properties(uvflow_shared PROPERTIES
 if(NOT SKBUILD)
   set_target_properties(uvflow_shared PROPERTIES
     VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR})
+endif()
+
+# In the build tree casacore's module lies beside the programs, where the library does not look.
+if(TARGET uvflow_casacore)
+  add_custom_command(TARGET uvflow_shared POST_BUILD
+    COMMAND ${CMAKE_COMMAND} -E create_symlink $<TARGET_FILE:uvflow_casacore>
+            $<TARGET_FILE_DIR:uvflow_shared>/$<TARGET_FILE_NAME:uvflow_casacore>)
 endif()

@@ -1,7 +1,5 @@
 #include "api/array_sink.hpp"
 
-#include <fmt/format.h>
-
 #include <algorithm>
 
 #include "api/inputs.hpp"
@@ -9,53 +7,69 @@
 namespace uvflow {
 namespace {
 
-Axes squeezed(const Axes& shape) {
-  Axes kept;
-  for (const std::int64_t size : shape) {
-    if (size != 1) kept.push_back(size);
-  }
-  return kept;
-}
-
 ImageMemory memory_of(const MutableView& view, std::string_view name, const Axes& shape,
-                      Locator& locator) {
-  if (view.is_present() && squeezed(view.shape) != squeezed(shape)) {
-    refuse_shape(name, view.shape, to_string(shape));
-  }
+                      Element element, Locator& locator) {
+  check_shape(view, name, shape);
   const Array array = locator.output(view, name);
-  if (view.element != Element::float32 || !array.is_packed() ||
-      reinterpret_cast<std::uintptr_t>(view.data) % alignof(float) != 0) {
-    throw Error(fmt::format("{}: it must be a packed, aligned array of float32", name));
-  }
+  check_packed(array, element);
   return {static_cast<float*>(view.data), array.space};
 }
 
 }  // namespace
 
-ArraySink::ArraySink(const Images& images, bool with_psf, const Axes& shape, Locator& locator)
+ArraySink::ArraySink(const Images& images, const ImageSettings& settings, const Axes& shape,
+                     Locator& locator)
     : kernels_on_host_(locator.is_on_host()) {
-  arrays_[Product::dirty] = memory_of(images.dirty, "dirty", shape, locator);
-  if (with_psf) arrays_[Product::psf] = memory_of(images.psf, "psf", shape, locator);
+  const auto add = [&](Product product, const MutableView& view, std::string_view name,
+                       bool is_needed) {
+    if (!is_needed && !view.is_present()) return;
+    if (product >= Product::restored && !settings.clean) {
+      throw Error(std::string(name) + ": only CLEAN makes it, and the settings have no `clean`");
+    }
+    arrays_[product] = memory_of(view, name, shape, Element::float32, locator);
+  };
+  add(Product::dirty, images.dirty, "dirty", !settings.clean);
+  add(Product::psf, images.psf, "psf", settings.psf);
+  add(Product::restored, images.restored, "restored", settings.clean.has_value());
+  add(Product::model, images.model, "model", false);
+  add(Product::residual, images.residual, "residual", false);
 }
+
+ArraySink::ArraySink(const MutableView& visibilities, const Axes& shape, Locator& locator)
+    : arrays_{{Product::visibilities,
+               memory_of(visibilities, "values", shape, Element::complex64, locator)}},
+      kernels_on_host_(locator.is_on_host()) {}
 
 bool ArraySink::is_in_place() const {
   return std::all_of(arrays_.begin(), arrays_.end(),
                      [&](const auto& entry) { return memory(entry.first).has_value(); });
 }
 
+Result ArraySink::complete(JobResult result) {
+  if (arrays_.contains(Product::visibilities)) result.shape = {};
+  std::stable_sort(result.cleaning.begin(), result.cleaning.end(),
+                   [](const CleanOutcome& a, const CleanOutcome& b) { return a.frame < b.frame; });
+  return {std::move(result), std::move(weight_sums_), std::move(beams_)};
+}
+
 std::optional<ImageMemory> ArraySink::memory(Product product) const {
-  const ImageMemory& array = arrays_.at(product);
-  if (array.space == MemorySpace::pageable && !kernels_on_host_) return {};
-  return array;
+  const auto array = arrays_.find(product);
+  if (array == arrays_.end()) return {};
+  if (array->second.space == MemorySpace::pageable && !kernels_on_host_) return {};
+  return array->second;
 }
 
 void ArraySink::write(const ImageBatch& batch) {
   const std::size_t pixels = shape_.pixel_count();
-  if (!batch.weight_sums.empty()) weight_sums_.resize(shape_.frame_count * shape_.pols.size());
+  const std::size_t planes = shape_.frame_count * shape_.pols.size();
+  const bool is_copied = !batch.pixels.empty() && arrays_.contains(batch.product);
+  if (!batch.weight_sums.empty()) weight_sums_.resize(planes);
+  if (!batch.beams.empty()) beams_.resize(planes);
   for (std::size_t i = 0; i < batch.frame_count; ++i) {
     const std::size_t plane = (batch.first_frame + i) * shape_.pols.size() + batch.pol_index;
     if (!batch.weight_sums.empty()) weight_sums_[plane] = batch.weight_sums[i];
-    if (batch.pixels.empty()) continue;
+    if (!batch.beams.empty()) beams_[plane] = batch.beams[i];
+    if (!is_copied) continue;
     std::copy_n(&batch.pixels[i * pixels], pixels,
                 arrays_.at(batch.product).pixels + plane * pixels);
   }

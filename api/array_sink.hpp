@@ -8,14 +8,18 @@
 
 namespace uvflow {
 
-// Puts images in the caller's arrays: directly, unless a GPU made them and the memory is pageable.
+// Puts products in the caller's arrays: directly, unless a GPU made them and the memory is
+// pageable.
 class ArraySink final : public ImageSink {
  public:
-  // Throws Error unless the arrays can hold images of this shape.
-  ArraySink(const Images& images, bool with_psf, const Axes& shape, Locator& locator);
+  // Each throws Error unless the arrays can hold products of this shape.
+  ArraySink(const Images& images, const ImageSettings& settings, const Axes& shape,
+            Locator& locator);
+  ArraySink(const MutableView& visibilities, const Axes& shape, Locator& locator);
 
   [[nodiscard]] bool is_in_place() const;
-  std::vector<double> take_weight_sums() { return std::move(weight_sums_); }
+  // Adds what came with the batches.
+  Result complete(JobResult result);
 
   [[nodiscard]] std::optional<ImageMemory> memory(Product product) const override;
   void begin(const CubeShape& shape) override { shape_ = shape; }
@@ -23,10 +27,11 @@ class ArraySink final : public ImageSink {
   void finish() override {}
 
  private:
-  std::map<Product, ImageMemory> arrays_;
+  std::map<Product, ImageMemory> arrays_;  // any other product is dropped
   bool kernels_on_host_;
   CubeShape shape_;
   std::vector<double> weight_sums_;
+  std::vector<std::optional<Beam>> beams_;
 };
 
 }  // namespace uvflow

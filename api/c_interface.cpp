@@ -9,7 +9,7 @@ using c::sized;
 
 // NOLINTBEGIN(readability-identifier-naming): these are C's names
 struct uvflow_imager : Imager {};
-struct uvflow_job : Job {};
+struct uvflow_job : JobHandle {};
 struct uvflow_feed : Feed {};
 // NOLINTEND(readability-identifier-naming)
 
@@ -48,15 +48,13 @@ OptionalStream stream_of(void* handle) {
   return handle != nullptr ? OptionalStream(CudaStream{handle}) : std::nullopt;
 }
 
-template <typename Input>
-Job start(uvflow_imager* imager, const Input* input, const uvflow_settings* settings,
-          const uvflow_images* images, void* stream) {
-  return require(imager, "imager")
-      ->enqueue(from_c(input), from_c(settings), from_c(images), stream_of(stream));
+template <typename... Structs>
+JobHandle start(uvflow_imager* imager, void* stream, const Structs*... arguments) {
+  return require(imager, "imager")->enqueue(from_c(arguments)..., stream_of(stream));
 }
 
 template <typename... Arguments>
-uvflow_status image(uvflow_result* result, Arguments... arguments) {
+uvflow_status run(uvflow_result* result, Arguments... arguments) {
   return guarded([&] {
     if (result != nullptr) sized(result, "result");
     const Result made = start(arguments...).wait();
@@ -68,7 +66,7 @@ template <typename... Arguments>
 uvflow_status enqueue(uvflow_job** job, Arguments... arguments) {
   if (job != nullptr) *job = nullptr;
   return guarded([&] {
-    Job started = start(arguments...);
+    JobHandle started = start(arguments...);
     if (job != nullptr) *job = new uvflow_job{std::move(started)};
   });
 }
@@ -127,7 +125,7 @@ uvflow_status uvflow_get_timings(uvflow_imager* imager, uvflow_timings* timings)
 uvflow_status uvflow_image_planes(uvflow_imager* imager, const uvflow_planes* planes,
                                   const uvflow_settings* settings, const uvflow_images* images,
                                   void* stream, uvflow_result* result) {
-  return image(result, imager, planes, settings, images, stream);
+  return run(result, imager, stream, planes, settings, images);
 }
 
 uvflow_status uvflow_image_visibilities(uvflow_imager* imager,
@@ -135,7 +133,14 @@ uvflow_status uvflow_image_visibilities(uvflow_imager* imager,
                                         const uvflow_settings* settings,
                                         const uvflow_images* images, void* stream,
                                         uvflow_result* result) {
-  return image(result, imager, visibilities, settings, images, stream);
+  return run(result, imager, stream, visibilities, settings, images);
+}
+
+uvflow_status uvflow_predict(uvflow_imager* imager, const uvflow_model* model,
+                             const uvflow_sampling* sampling,
+                             const uvflow_prediction_settings* settings, const uvflow_array* values,
+                             void* stream, uvflow_result* result) {
+  return run(result, imager, stream, model, sampling, settings, values);
 }
 
 uvflow_status uvflow_choose_settings(uvflow_imager* imager, const uvflow_visibilities* visibilities,
@@ -155,7 +160,7 @@ uvflow_status uvflow_choose_settings(uvflow_imager* imager, const uvflow_visibil
 uvflow_status uvflow_enqueue_planes(uvflow_imager* imager, const uvflow_planes* planes,
                                     const uvflow_settings* settings, const uvflow_images* images,
                                     void* stream, uvflow_job** job) {
-  return enqueue(job, imager, planes, settings, images, stream);
+  return enqueue(job, imager, stream, planes, settings, images);
 }
 
 uvflow_status uvflow_enqueue_visibilities(uvflow_imager* imager,
@@ -163,7 +168,15 @@ uvflow_status uvflow_enqueue_visibilities(uvflow_imager* imager,
                                           const uvflow_settings* settings,
                                           const uvflow_images* images, void* stream,
                                           uvflow_job** job) {
-  return enqueue(job, imager, visibilities, settings, images, stream);
+  return enqueue(job, imager, stream, visibilities, settings, images);
+}
+
+uvflow_status uvflow_enqueue_prediction(uvflow_imager* imager, const uvflow_model* model,
+                                        const uvflow_sampling* sampling,
+                                        const uvflow_prediction_settings* settings,
+                                        const uvflow_array* values, void* stream,
+                                        uvflow_job** job) {
+  return enqueue(job, imager, stream, model, sampling, settings, values);
 }
 
 uvflow_status uvflow_job_result(uvflow_job* job, int waits, uvflow_result* result) {
@@ -231,5 +244,15 @@ uvflow_status uvflow_image_file(const char* input, const char* folder,
   return guarded([&] {
     image_file(require(input, "input"), require(folder, "folder"), from_c(settings),
                from_c(options));
+  });
+}
+
+uvflow_status uvflow_predict_file(uvflow_imager* imager, const char* model, const char* observation,
+                                  const char* folder, const uvflow_prediction_settings* settings,
+                                  const uvflow_prediction_options* options) {
+  return guarded([&] {
+    require(imager, "imager")
+        ->predict_file(require(model, "model"), require(observation, "observation"),
+                       require(folder, "folder"), from_c(settings), from_c(options));
   });
 }

@@ -4,15 +4,15 @@
 
 #include <algorithm>
 
+#include "kernels/samples.hpp"
+#include "pipeline/plane_input.hpp"
+
 namespace uvflow::c {
 namespace {
 
 static_assert(UVFLOW_COMPLEX128 == static_cast<int>(Element::complex128));
 static_assert(UVFLOW_CUDA == static_cast<int>(DeviceChoice::Kind::cuda));
 static_assert(UVFLOW_BRIGGS == static_cast<int>(Weighting::Scheme::briggs));
-static_assert(UVFLOW_W_STACKED == static_cast<int>(WMethod::stacked));
-static_assert(std::extent_v<decltype(uvflow_result::samples), 1> == fate_count);
-static_assert(std::extent_v<decltype(uvflow_timings::stages)> >= stage_names.size());
 
 constexpr std::size_t max_struct_bytes = 1 << 16;
 constexpr std::int64_t max_list = 1 << 24;
@@ -62,6 +62,37 @@ StokesConvention convention_of(bool is_sum) {
   return is_sum ? StokesConvention::sum : StokesConvention::mean;
 }
 
+std::vector<double> frequencies_of(const double* first, std::size_t count) {
+  if (count == 0) return {};
+  return {require(first, "frequencies_hz"), first + within(count, max_list, "the channel count")};
+}
+
+std::string text_of(const char* text) { return text != nullptr ? text : ""; }
+
+CleanMask mask_of(const uvflow_clean_settings& c) {
+  CleanMask mask{within(c.mask_width, max_image_side, "the mask's width"),
+                 within(c.mask_height, max_image_side, "the mask's height")};
+  set_unless_zero(mask.pol_count, within<std::size_t>(c.mask_pols, max_polarisations, "mask_pols"));
+  set_unless_zero(mask.frame_count, within<std::size_t>(c.mask_frames, max_list, "mask_frames"));
+  mask.allowed.assign(c.mask,
+                      c.mask + mask.frame_count * mask.pol_count * mask.height * mask.width);
+  return mask;
+}
+
+CleanSettings clean_of(const uvflow_clean_settings& c) {
+  CleanSettings clean{.threshold_jy = c.threshold_jy, .auto_mask_sigma = c.auto_mask_sigma};
+  set_unless_zero(clean.max_iterations, within(c.max_iterations, UINT32_MAX, "max_iterations"));
+  set_unless_zero(clean.gain, c.gain);
+  set_unless_zero(clean.major_gain, c.major_gain);
+  set_unless_zero(clean.auto_threshold_sigma, c.auto_threshold_sigma);
+  if (c.auto_threshold_sigma == -1) clean.auto_threshold_sigma = 0;
+  if (const Beam beam{c.beam.major_deg, c.beam.minor_deg, c.beam.angle_deg}; beam != Beam{}) {
+    clean.beam = beam;
+  }
+  if (c.mask != nullptr) clean.mask = std::make_shared<CleanMask>(mask_of(c));
+  return clean;
+}
+
 }  // namespace
 
 void check_size(const void* given, std::size_t known, const char* name) {
@@ -104,6 +135,7 @@ ImageSettings from_c(const uvflow_settings* given) {
       .times = ranges_of(c.time_ranges, c.time_range_count, "time_ranges")};
   if (c.has_max_w != 0 || c.max_w_wavelengths != 0)
     settings.max_w_wavelengths = c.max_w_wavelengths;
+  if (c.clean != nullptr) settings.clean = clean_of(sized(c.clean, "clean"));
   set_unless_zero(settings.epsilon, c.epsilon);
   set_unless_zero(settings.uv_wavelengths.max, c.max_uv_wavelengths);
   set_unless_zero(settings.uv_metres.max, c.max_uv_m);
@@ -129,84 +161,65 @@ Planes from_c(const uvflow_planes* given) {
 
 Visibilities from_c(const uvflow_visibilities* given) {
   const auto& c = sized(given, "visibilities");
-  const double* first = require(c.frequencies_hz, "frequencies_hz");
   const View values = view_of(c.values);
   return {.uvw_m = view_of(c.uvw_m),
           .values = values,
           .weights = view_of(c.weights),
-          .frequencies_hz = {first, first + within(values.shape[1], max_list, "the channel count")},
+          .frequencies_hz = frequencies_of(c.frequencies_hz, values.shape[1]),
           .correlations = pols_of(c.correlations),
           .convention = convention_of(c.stokes_is_sum != 0)};
 }
 
 Images from_c(const uvflow_images* given) {
   const auto& c = sized(given, "images");
-  return {view_of(c.dirty), view_of(c.psf)};
+  return {view_of(c.dirty), view_of(c.psf), view_of(c.restored), view_of(c.model),
+          view_of(c.residual)};
+}
+
+MutableView from_c(const uvflow_array* given) { return view_of(*require(given, "values")); }
+
+ModelImage from_c(const uvflow_model* given) {
+  const auto& c = sized(given, "model");
+  return {view_of(c.pixels_jy), c.pixel_rad, pols_of(c.pols),
+          frequencies_of(c.frequencies_hz, c.frequency_count)};
+}
+
+Sampling from_c(const uvflow_sampling* given) {
+  const auto& c = sized(given, "sampling");
+  return {view_of(c.uvw_m), frequencies_of(c.frequencies_hz, c.frequency_count),
+          pols_of(c.correlations), convention_of(c.stokes_is_sum != 0)};
+}
+
+PredictionSettings from_c(const uvflow_prediction_settings* given) {
+  if (given == nullptr) return {};
+  const auto& c = sized(given, "settings");
+  PredictionSettings settings{.corrects_w = c.ignores_w == 0};
+  set_unless_zero(settings.epsilon, c.epsilon);
+  return settings;
+}
+
+PredictionOptions from_c(const uvflow_prediction_options* given) {
+  if (given == nullptr) return {};
+  const auto& c = sized(given, "options");
+  return {text_of(c.field), c.overwrite != 0, c.subtract != 0};
 }
 
 FileOptions from_c(const uvflow_file_options* given) {
   if (given == nullptr) return {};
   const auto& c = sized(given, "options");
-  return {from_c(c.fields, c.field_count, "a field"), c.overwrite != 0, c.previews != 0};
+  return {.fields = from_c(c.fields, c.field_count, "a field"),
+          .overwrite = c.overwrite != 0,
+          .previews = c.previews != 0,
+          .data_column = text_of(c.data_column),
+          .mask = text_of(c.mask),
+          .combine = c.combine != 0,
+          .resume = c.resume != 0};
 }
 
 std::vector<std::string> from_c(const char* const* texts, std::size_t count, const char* name) {
   std::vector<std::string> strings(within(count, max_list, "a count of names"));
   for (std::size_t i = 0; i < count; ++i) strings[i] = require(require(texts, name)[i], name);
   return strings;
-}
-
-uvflow_array to_c(const View& view) {
-  uvflow_array array{const_cast<void*>(view.data), static_cast<std::int32_t>(view.element),
-                     static_cast<std::int32_t>(view.shape.size())};
-  std::copy(view.shape.begin(), view.shape.end(), array.shape);
-  return array;
-}
-
-void store(const std::vector<Pol>& pols, std::span<std::int32_t, 4> codes) {
-  for (std::size_t i = 0; i < codes.size(); ++i) {
-    codes[i] = i < pols.size() ? static_cast<std::int32_t>(pols[i]) : 0;
-  }
-}
-
-void store(const Result& result, uvflow_result& to) {
-  const GriddingChoice plan = result.gridding.value_or(GriddingChoice{.w_terms = 0});
-  to = {.size = to.size,
-        .width = result.shape.width,
-        .height = result.shape.height,
-        .pixel_x_rad = result.shape.pixel_x_rad,
-        .pixel_y_rad = result.shape.pixel_y_rad,
-        .frame_count = result.shape.frame_count,
-        .non_finite_cells = result.non_finite_cells,
-        .support = plan.support,
-        .grid_width = plan.grid_width,
-        .grid_height = plan.grid_height,
-        .w_method = static_cast<std::int32_t>(plan.w_method),
-        .w_terms = plan.w_terms,
-        .expected_error = plan.expected_error,
-        .weight_sums = to.weight_sums,
-        .weight_sum_capacity = to.weight_sum_capacity};
-  store(result.shape.pols, to.pols);
-  for (std::size_t pol = 0; pol < result.samples.size(); ++pol) {
-    std::copy_n(result.samples[pol].counts.begin(), fate_count, to.samples[pol]);
-  }
-  if (to.weight_sums == nullptr) return;
-  std::copy_n(result.weight_sums.begin(),
-              std::min(result.weight_sums.size(), to.weight_sum_capacity), to.weight_sums);
-}
-
-void store(const Timings& timings, uvflow_timings& to) {
-  to = {to.size, timings.startup_ms, timings.wall_ms, timings.overlap};
-  timings.bottleneck.copy(to.bottleneck, sizeof to.bottleneck - 1);
-  for (const StageTiming& timing : timings.stages) {
-    const StageFigures& figures = timing.figures;
-    to.stages[to.stage_count++] = {name_of(timing.stage).data(),
-                                   figures.count,
-                                   figures.bytes,
-                                   figures.total_ms,
-                                   figures.median_ms,
-                                   figures.p95_ms};
-  }
 }
 
 }  // namespace uvflow::c

@@ -29,6 +29,11 @@ ImageSettings from_c(const uvflow_settings* given);
 Planes from_c(const uvflow_planes* given);
 Visibilities from_c(const uvflow_visibilities* given);
 Images from_c(const uvflow_images* given);
+MutableView from_c(const uvflow_array* given);
+ModelImage from_c(const uvflow_model* given);
+Sampling from_c(const uvflow_sampling* given);
+PredictionSettings from_c(const uvflow_prediction_settings* given);
+PredictionOptions from_c(const uvflow_prediction_options* given);
 FileOptions from_c(const uvflow_file_options* given);
 std::vector<std::string> from_c(const char* const* texts, std::size_t count, const char* name);
 

@@ -20,6 +20,12 @@ struct Model {
   bool with_psf;
 };
 
+template <typename Arrays>
+Model model_of(const Arrays& arrays, const View& uvw_m, const ImageSettings& settings) {
+  if (settings.clean) throw Error("a feed does not CLEAN, which would hold up its producer");
+  return {arrays.values, arrays.weights, uvw_m, image_shape(arrays, settings), settings.psf};
+}
+
 View first_rows(View view, std::int64_t rows) {
   if (view.shape[0] > rows) view.shape[0] = rows;
   return view;
@@ -125,7 +131,7 @@ void Feed::flush() { state().flush(); }
 Feed::State& Feed::state() const { return *require_unmoved(state_); }
 
 Feed Imager::open_feed(const Planes& model, const ImageSettings& settings, Consumer consumer,
-                           int slots) {
+                       int slots) {
   const Submit submit = [shared = session(), planes = model, settings](
                             const Slot& slot, const Images& images,
                             std::optional<std::int64_t> rows) mutable {
@@ -134,12 +140,12 @@ Feed Imager::open_feed(const Planes& model, const ImageSettings& settings, Consu
     planes.weights = slot.weights;
     return shared->submit(planes, settings, images, {});
   };
-  const Model like{model.values, model.weights, {}, image_shape(model, settings), settings.psf};
+  const Model like = model_of(model, {}, settings);
   return Feed(std::make_unique<Feed::State>(session(), like, submit, std::move(consumer), slots));
 }
 
-Feed Imager::open_feed(const Visibilities& model, const ImageSettings& settings,
-                           Consumer consumer, int slots) {
+Feed Imager::open_feed(const Visibilities& model, const ImageSettings& settings, Consumer consumer,
+                       int slots) {
   const Submit submit = [shared = session(), data = model, settings](
                             const Slot& slot, const Images& images,
                             std::optional<std::int64_t> rows) mutable {
@@ -152,8 +158,7 @@ Feed Imager::open_feed(const Visibilities& model, const ImageSettings& settings,
     data.uvw_m = first_rows(slot.uvw_m, count);
     return shared->submit(data, settings, images, {});
   };
-  const Model like{model.values, model.weights, model.uvw_m, image_shape(model, settings),
-                   settings.psf};
+  const Model like = model_of(model, model.uvw_m, settings);
   if (settings.pixel_rad == 0) throw Error("a feed needs a pixel size, to keep from slot to slot");
   return Feed(std::make_unique<Feed::State>(session(), like, submit, std::move(consumer), slots));
 }

@@ -6,7 +6,7 @@ namespace uvflow {
 
 const char* library_version() { return version; }
 
-class Job::State {
+class JobHandle::State {
  public:
   State(Submitted submitted, std::shared_ptr<Orphans> orphans)
       : submitted_(std::move(submitted)), orphans_(std::move(orphans)) {}
@@ -31,24 +31,23 @@ class Job::State {
   std::atomic<bool> was_asked_ = false;
 };
 
-Job::Job(std::unique_ptr<State> state) : state_(std::move(state)) {}
-Job::Job(Job&&) noexcept = default;
-Job& Job::operator=(Job&&) noexcept = default;
-Job::~Job() = default;
+JobHandle::JobHandle(std::unique_ptr<State> state) : state_(std::move(state)) {}
+JobHandle::JobHandle(JobHandle&&) noexcept = default;
+JobHandle& JobHandle::operator=(JobHandle&&) noexcept = default;
+JobHandle::~JobHandle() = default;
 
-bool Job::is_done() const { return state().is_done(); }
-Result Job::wait() { return state().wait(); }
-Job::State& Job::state() const { return *require_unmoved(state_); }
+bool JobHandle::is_done() const { return state().is_done(); }
+Result JobHandle::wait() { return state().wait(); }
+JobHandle::State& JobHandle::state() const { return *require_unmoved(state_); }
 
 namespace {
 
-template <typename Arrays>
-Job start(Session& session, const Arrays& arrays, const ImageSettings& settings,
-          const Images& images, OptionalStream stream) {
+template <typename... Arguments>
+JobHandle start(Session& session, const Arguments&... arguments) {
   session.orphans()->throw_if_any_failed();
-  Submitted submitted = session.submit(arrays, settings, images, stream);
+  Submitted submitted = session.submit(arguments...);
   if (is_ready(submitted.ending)) submitted.ending.get().throw_if_failed();
-  return Job(std::make_unique<Job::State>(std::move(submitted), session.orphans()));
+  return JobHandle(std::make_unique<JobHandle::State>(std::move(submitted), session.orphans()));
 }
 
 }  // namespace
@@ -70,14 +69,20 @@ Imager::~Imager() = default;
 const std::string& Imager::device_name() const { return session()->pipeline().device_name(); }
 const std::string& Imager::gpu_refusal() const { return session()->pipeline().gpu_refusal(); }
 
-Job Imager::enqueue(const Planes& planes, const ImageSettings& settings, const Images& images,
-                    OptionalStream stream) {
+JobHandle Imager::enqueue(const Planes& planes, const ImageSettings& settings, const Images& images,
+                          OptionalStream stream) {
   return start(*session(), planes, settings, images, stream);
 }
 
-Job Imager::enqueue(const Visibilities& visibilities, const ImageSettings& settings,
-                    const Images& images, OptionalStream stream) {
+JobHandle Imager::enqueue(const Visibilities& visibilities, const ImageSettings& settings,
+                          const Images& images, OptionalStream stream) {
   return start(*session(), visibilities, settings, images, stream);
+}
+
+JobHandle Imager::enqueue(const ModelImage& model, const Sampling& sampling,
+                          const PredictionSettings& settings, const MutableView& values,
+                          OptionalStream stream) {
+  return start(*session(), model, sampling, settings, values, stream);
 }
 
 ImageSettings Imager::choose_settings(const Visibilities& visibilities, ImageSettings settings,

@@ -54,8 +54,9 @@ Array slice_of(Array array, const Planes& planes, std::size_t correlation) {
 Axes image_shape(const Planes& planes, const ImageSettings& settings) {
   check(planes);
   validate(settings);
-  if (settings != ImageSettings{.pols = settings.pols, .psf = settings.psf}) {
-    throw Error("planes are gridded already, so only the settings `pols` and `psf` apply");
+  if (settings !=
+      ImageSettings{.pols = settings.pols, .psf = settings.psf, .clean = settings.clean}) {
+    throw Error("planes are gridded already, so only the settings `pols`, `psf` and `clean` apply");
   }
   Axes shape = planes.values.shape;
   if (planes.correlations.empty()) {

@@ -19,6 +19,25 @@ OptionalStream start_after(OptionalStream stream, const Locator& locator, Device
   return stream;
 }
 
+// `start` gives the pipeline a job, and returns whether it is under way.
+template <typename Start>
+Submitted launch(Pipeline& pipeline, const std::shared_ptr<ArraySink>& sink, const Locator& locator,
+                 OptionalStream stream, Start start) {
+  const auto promise = std::make_shared<std::promise<Ending>>();
+  const auto on_done = [sink, promise, &pipeline](JobResult result) {
+    promise->set_value({sink->complete(std::move(result)), !pipeline.device_failure().empty()});
+  };
+  Submitted submitted{promise->get_future().share()};
+  stream = start_after(stream, locator, pipeline.device());
+  if (!start(Destination{sink, on_done})) {
+    submitted.ending.wait();
+  } else if (stream) {
+    pipeline.device().hand_back(stream->handle);
+    submitted.is_ordered = sink->is_in_place();
+  }
+  return submitted;
+}
+
 }  // namespace
 
 void Ending::throw_if_failed() const {
@@ -54,21 +73,10 @@ Submitted Session::submit_arrays(const Arrays& arrays, ImageSettings settings, c
   return with_pipeline([&](Pipeline& pipeline) {
     Locator locator(pipeline.device().backend());
     const auto input = input_of(arrays, locator);
-    const auto sink = std::make_shared<ArraySink>(images, settings.psf, shape, locator);
-    const auto promise = std::make_shared<std::promise<Ending>>();
-    const auto on_done = [sink, promise, &pipeline](JobResult result) {
-      promise->set_value(
-          {{std::move(result), sink->take_weight_sums()}, !pipeline.device_failure().empty()});
-    };
-    Submitted submitted{promise->get_future().share()};
-    stream = start_after(stream, locator, pipeline.device());
-    if (!pipeline.submit(input, settings, {sink, on_done})) {
-      submitted.ending.wait();
-    } else if (stream) {
-      pipeline.device().hand_back(stream->handle);
-      submitted.is_ordered = sink->is_in_place();
-    }
-    return submitted;
+    const auto sink = std::make_shared<ArraySink>(images, settings, shape, locator);
+    return launch(pipeline, sink, locator, stream, [&](Destination destination) {
+      return pipeline.submit(input, settings, std::move(destination));
+    });
   });
 }
 
@@ -82,9 +90,23 @@ Submitted Session::submit(const Visibilities& visibilities, const ImageSettings&
   // With one correlation there is nothing to choose, which spares a pass over the data.
   ImageSettings chosen = settings;
   if (chosen.pols.empty() && visibilities.correlations.size() <= 1) {
-    chosen.pols = correlations_of(visibilities);
+    chosen.pols = named_or_stokes_i(visibilities.correlations);
   }
   return submit_arrays(visibilities, chosen, images, stream);
+}
+
+Submitted Session::submit(const ModelImage& model, const Sampling& sampling,
+                          const PredictionSettings& settings, const MutableView& values,
+                          OptionalStream stream) {
+  return with_pipeline([&](Pipeline& pipeline) {
+    Locator locator(pipeline.device().backend());
+    const SkyModel sky = input_of(model, locator);
+    const VisibilityInput input = input_of(sampling, locator);
+    const auto sink = std::make_shared<ArraySink>(values, visibility_shape(sampling), locator);
+    return launch(pipeline, sink, locator, stream, [&](Destination destination) {
+      return pipeline.predict(input, sky, image_settings_of(settings), std::move(destination));
+    });
+  });
 }
 
 Survey Session::survey(const Visibilities& visibilities, const ImageSettings& settings,

@@ -61,6 +61,9 @@ class Session {
                    OptionalStream stream);
   Submitted submit(const Visibilities& visibilities, const ImageSettings& settings,
                    const Images& images, OptionalStream stream);
+  Submitted submit(const ModelImage& model, const Sampling& sampling,
+                   const PredictionSettings& settings, const MutableView& values,
+                   OptionalStream stream);
   Survey survey(const Visibilities& visibilities, const ImageSettings& settings,
                 OptionalStream stream);
 
@@ -73,6 +76,10 @@ class Session {
   std::shared_ptr<Orphans> orphans_ = std::make_shared<Orphans>();
   Pipeline pipeline_;
 };
+
+inline ImageSettings image_settings_of(const PredictionSettings& settings) {
+  return {.epsilon = settings.epsilon, .corrects_w = settings.corrects_w};
+}
 
 template <typename T>
 bool is_ready(const std::shared_future<T>& future) {

@@ -22,7 +22,7 @@ program fortran_caller
 
   type, bind(c) :: uvflow_images
     integer(c_size_t) :: size
-    type(uvflow_array) :: dirty, psf
+    type(uvflow_array) :: dirty, psf, restored, model, residual
   end type
 
   interface

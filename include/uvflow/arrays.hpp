@@ -42,12 +42,17 @@ struct Visibilities {
 
 // Packed float32 arrays, shaped as `image_shape` says, give or take axes of one element.
 struct Images {
-  MutableView dirty;
-  MutableView psf;  // made if present
+  MutableView dirty;  // optional with CLEAN
+  MutableView psf;    // made if present
+  // With CLEAN, which needs the first of them.
+  MutableView restored, model, residual;
 };
 
+// The lists, and `cleaning`, are [frame][polarisation]. A prediction sets only `gridding`.
 struct Result : JobResult {
-  std::vector<double> weight_sums;  // [frame][polarisation]; empty for planes without weights
+  std::vector<double> weight_sums;  // empty for planes without weights
+  // Of the restored images. A plane without data has none, nor have pixels without a size.
+  std::vector<std::optional<Beam>> beams;
 };
 
 // [frame][polarisation][y][x]. The first axis is there if the planes have one, or `channels_out` is

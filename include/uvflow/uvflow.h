@@ -30,6 +30,14 @@ enum { UVFLOW_FLOAT32, UVFLOW_FLOAT64, UVFLOW_COMPLEX64, UVFLOW_COMPLEX128 };
 enum { UVFLOW_AUTO, UVFLOW_CPU, UVFLOW_CUDA };
 enum { UVFLOW_NATURAL, UVFLOW_UNIFORM, UVFLOW_BRIGGS };
 enum { UVFLOW_W_IGNORED, UVFLOW_W_NEGLIGIBLE, UVFLOW_W_INTERPOLATED, UVFLOW_W_STACKED };
+enum {
+  UVFLOW_STOP_THRESHOLD,
+  UVFLOW_STOP_NOISE,
+  UVFLOW_STOP_ITERATIONS,
+  UVFLOW_STOP_ACCURACY,
+  UVFLOW_STOP_STALLED,
+  UVFLOW_STOP_NO_DATA
+};
 
 /* Lists of polarisations hold these, which are the codes of FITS, and end at the first zero. */
 enum { UVFLOW_I = 1, UVFLOW_Q = 2, UVFLOW_U = 3, UVFLOW_V = 4 };
@@ -55,10 +63,31 @@ typedef struct {
   uint64_t memory_bytes;
 } uvflow_pipeline_settings;
 
+/* All zeros for none. This struct never grows. */
+typedef struct {
+  double major_deg, minor_deg, angle_deg;
+} uvflow_beam;
+
+typedef struct {
+  size_t size;
+  int64_t max_iterations;
+  double gain, major_gain;
+  double threshold_jy;
+  double auto_threshold_sigma; /* -1 turns it off */
+  double auto_mask_sigma;
+  uvflow_beam beam; /* to restore with, instead of the PSF's own */
+  /* In host memory, [frame][polarisation][y][x], and zero where no component may lie. By default
+   * there is one frame and one polarisation, which serve for all. */
+  const uint8_t* mask;
+  int32_t mask_frames, mask_pols, mask_height, mask_width;
+} uvflow_clean_settings;
+
 typedef struct {
   size_t size;
   int32_t pols[4];
   int32_t psf; /* for files and feeds; other calls make one if they are given an array for it */
+  /* Null for no CLEAN. */
+  const uvflow_clean_settings* clean;
   /* The rest apply to visibilities alone. */
   int32_t weighting;
   int32_t width, height;
@@ -99,7 +128,42 @@ typedef struct {
 typedef struct {
   size_t size;
   uvflow_array dirty, psf; /* [frame][polarisation][y][x] */
+  uvflow_array restored, model, residual;
 } uvflow_images;
+
+typedef struct {
+  size_t size;
+  uvflow_array pixels_jy; /* [frame][polarisation][y][x] */
+  double pixel_rad;
+  int32_t pols[4];
+  const double* frequencies_hz; /* one a frame, or none; in host memory */
+  size_t frequency_count;
+} uvflow_model;
+
+typedef struct {
+  size_t size;
+  uvflow_array uvw_m;           /* [row][3] */
+  const double* frequencies_hz; /* one a channel, in host memory */
+  size_t frequency_count;
+  int32_t correlations[4];
+  int64_t stokes_is_sum;
+} uvflow_sampling;
+
+typedef struct {
+  size_t size;
+  double epsilon;
+  int64_t ignores_w;
+} uvflow_prediction_settings;
+
+/* How one plane was cleaned. This struct never grows. */
+typedef struct {
+  int32_t stop; /* one of UVFLOW_STOP_... */
+  int32_t major_cycles;
+  uint64_t iterations;
+  double peak, noise; /* of the residual */
+  double model_flux;
+  uvflow_beam beam;
+} uvflow_clean_outcome;
 
 /* Set `size` before a call fills in the rest. */
 typedef struct {
@@ -119,6 +183,9 @@ typedef struct {
   /* The caller may point this at room for that many sums of weights, [frame][polarisation]. */
   double* weight_sums;
   size_t weight_sum_capacity;
+  /* The same for CLEAN's outcomes. */
+  uvflow_clean_outcome* cleaning;
+  size_t cleaning_capacity;
 } uvflow_result;
 
 /* This struct never grows. */
@@ -142,7 +209,16 @@ typedef struct {
   const char* const* fields;
   size_t field_count;
   int32_t overwrite, previews;
+  const char* data_column;
+  const char* mask; /* the path of a FITS image */
+  int32_t combine, resume;
 } uvflow_file_options;
+
+typedef struct {
+  size_t size;
+  const char* field;
+  int32_t overwrite, subtract;
+} uvflow_prediction_options;
 
 /* Imagers. Destroying any null handle does nothing. */
 
@@ -165,6 +241,11 @@ uvflow_status uvflow_image_visibilities(uvflow_imager* imager,
                                         const uvflow_settings* settings,
                                         const uvflow_images* images, void* stream,
                                         uvflow_result* result);
+/* `values` is packed complex64, [row][channel][correlation]. */
+uvflow_status uvflow_predict(uvflow_imager* imager, const uvflow_model* model,
+                             const uvflow_sampling* sampling,
+                             const uvflow_prediction_settings* settings, const uvflow_array* values,
+                             void* stream, uvflow_result* result);
 
 /* Fills in whichever of the size, pixel and polarisation are left out, from the data. */
 uvflow_status uvflow_choose_settings(uvflow_imager* imager, const uvflow_visibilities* visibilities,
@@ -183,6 +264,10 @@ uvflow_status uvflow_enqueue_visibilities(uvflow_imager* imager,
                                           const uvflow_settings* settings,
                                           const uvflow_images* images, void* stream,
                                           uvflow_job** job);
+uvflow_status uvflow_enqueue_prediction(uvflow_imager* imager, const uvflow_model* model,
+                                        const uvflow_sampling* sampling,
+                                        const uvflow_prediction_settings* settings,
+                                        const uvflow_array* values, void* stream, uvflow_job** job);
 uvflow_status uvflow_job_result(uvflow_job* job, int waits, uvflow_result* result);
 void uvflow_job_destroy(uvflow_job* job);
 
@@ -223,6 +308,11 @@ uvflow_status uvflow_image_files(uvflow_imager* imager, const char* const* input
 uvflow_status uvflow_image_file(const char* input, const char* folder,
                                 const uvflow_settings* settings,
                                 const uvflow_file_options* options);
+
+/* Writes a new UVFITS into the folder. */
+uvflow_status uvflow_predict_file(uvflow_imager* imager, const char* model, const char* observation,
+                                  const char* folder, const uvflow_prediction_settings* settings,
+                                  const uvflow_prediction_options* options);
 
 #pragma GCC visibility pop
 #ifdef __cplusplus

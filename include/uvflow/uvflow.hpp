@@ -4,6 +4,7 @@
 
 #include "uvflow/feed.hpp"
 #include "uvflow/files.hpp"
+#include "uvflow/prediction.hpp"
 
 namespace uvflow {
 
@@ -17,13 +18,13 @@ struct CudaStream {
 using OptionalStream = std::optional<CudaStream>;
 
 // Work that is under way. Unless it is ordered on a stream, its destructor waits for it.
-class Job {
+class JobHandle {
  public:
   class State;
-  explicit Job(std::unique_ptr<State> state);
-  UVFLOW_API Job(Job&&) noexcept;
-  UVFLOW_API Job& operator=(Job&&) noexcept;
-  UVFLOW_API ~Job();
+  explicit JobHandle(std::unique_ptr<State> state);
+  UVFLOW_API JobHandle(JobHandle&&) noexcept;
+  UVFLOW_API JobHandle& operator=(JobHandle&&) noexcept;
+  UVFLOW_API ~JobHandle();
 
   [[nodiscard]] UVFLOW_API bool is_done() const;
   // Throws if the job failed. A failure that nobody asks for is thrown by the imager's next call.
@@ -52,10 +53,11 @@ class Imager {
 
   // Starts after the work now on the stream, whose later work will wait for the images. The arrays
   // must last until then, and images in pageable memory are ready only when the job is done.
-  UVFLOW_API Job enqueue(const Planes& planes, const ImageSettings& settings, const Images& images,
-                         OptionalStream stream = {});
-  UVFLOW_API Job enqueue(const Visibilities& visibilities, const ImageSettings& settings,
-                         const Images& images, OptionalStream stream = {});
+  // CLEAN holds the calling thread until its last cycle.
+  UVFLOW_API JobHandle enqueue(const Planes& planes, const ImageSettings& settings,
+                               const Images& images, OptionalStream stream = {});
+  UVFLOW_API JobHandle enqueue(const Visibilities& visibilities, const ImageSettings& settings,
+                               const Images& images, OptionalStream stream = {});
 
   Result image(const Planes& planes, const ImageSettings& settings, const Images& images,
                OptionalStream stream = {}) {
@@ -66,11 +68,23 @@ class Imager {
     return enqueue(visibilities, settings, images, stream).wait();
   }
 
+  // Predicts into a packed complex64 array of `visibility_shape`, in the stream's order likewise.
+  // The calling thread waits for the baselines to be measured.
+  UVFLOW_API JobHandle enqueue(const ModelImage& model, const Sampling& sampling,
+                               const PredictionSettings& settings, const MutableView& values,
+                               OptionalStream stream = {});
+
+  Result predict(const ModelImage& model, const Sampling& sampling,
+                 const PredictionSettings& settings, const MutableView& values,
+                 OptionalStream stream = {}) {
+    return enqueue(model, sampling, settings, values, stream).wait();
+  }
+
   // Looks at the data, and fills in whichever of the size, pixel and polarisation are left out.
   UVFLOW_API ImageSettings choose_settings(const Visibilities& visibilities,
                                            ImageSettings settings = {}, OptionalStream stream = {});
 
-  // Every slot is like `model`, whose views need no data: see View::of.
+  // Every slot is like `model`, whose views need no data: see View::of. Feeds do not CLEAN.
   UVFLOW_API Feed open_feed(const Planes& model, const ImageSettings& settings, Consumer consumer,
                             int slots = 3);
   UVFLOW_API Feed open_feed(const Visibilities& model, const ImageSettings& settings,
@@ -82,6 +96,13 @@ class Imager {
                                    const std::filesystem::path& folder,
                                    const ImageSettings& settings = {},
                                    const FileOptions& options = {});
+
+  // Writes a new UVFITS into the folder, or throws Error.
+  UVFLOW_API InputOutcome predict_file(const std::filesystem::path& model,
+                                       const std::filesystem::path& observation,
+                                       const std::filesystem::path& folder,
+                                       const PredictionSettings& settings = {},
+                                       const PredictionOptions& options = {});
 
   // Until every job is done.
   UVFLOW_API void wait();

@@ -82,7 +82,7 @@ TEST_P(Arrays, GiveACubeWithSettingsChosenFromThem) {
 TEST_P(Arrays, WithABoundOnWNeverWaitForTheDevice) {
   std::vector<Observation> observations{Observation(5), Observation(6), Observation(7)};
   std::vector<Canvas> canvases(3, Canvas({30, 40}));
-  std::vector<Job> jobs;
+  std::vector<JobHandle> jobs;
   const auto device_waits = [&] {
     for (const StageTiming& timing : imager->timings().stages) {
       if (timing.stage == Stage::wait_device) return timing.figures.count;
@@ -178,7 +178,7 @@ TEST_P(Arrays, AreImagedFromSeveralThreadsOnOneImagerOrOneEach) {
 TEST_P(Arrays, AreStillImagedWhenTheImagerGoes) {
   const Observation data(10);
   Canvas canvas({30, 40});
-  Job job = imager->enqueue(data.arrays(), data.settings, canvas.images());
+  JobHandle job = imager->enqueue(data.arrays(), data.settings, canvas.images());
   { const Imager taken = std::move(*imager); }
   EXPECT_TRUE(job.is_done());
   EXPECT_LT(data.error(canvas.pixels), 1e-4);

@@ -51,6 +51,37 @@ TEST_F(FromC, AJobGivesItsImagePlanAndTimings) {
                   [](const uvflow_stage& stage) { return stage.name == std::string("grid"); }));
 }
 
+TEST_F(FromC, AModelIsPredictedAndCleanedBack) {
+  TwoPoints sky;
+  const uvflow_model model{sizeof model, {sky.pixels_jy.data(), UVFLOW_FLOAT32, 2, {30, 40}}, 1e-3};
+  const uvflow_sampling sampling{sizeof sampling, arrays.uvw_m, arrays.frequencies_hz, 3};
+  ASSERT_EQ(uvflow_predict(imager, &model, &sampling, nullptr, &arrays.values, nullptr, nullptr),
+            UVFLOW_OK);
+  EXPECT_LT(sky.error(data.values.data()), 2e-3);
+  EXPECT_FAILS(
+      uvflow_enqueue_prediction(imager, &model, &sampling, nullptr, nullptr, nullptr, nullptr),
+      "values is null");
+
+  std::vector<std::uint8_t> mask(1200);
+  mask[sky.bright] = mask[sky.faint] = 1;
+  const uvflow_clean_settings clean{.size = sizeof clean,
+                                    .threshold_jy = 1e-3,
+                                    .auto_threshold_sigma = -1,
+                                    .beam = {0.2, 0.1, 30},
+                                    .mask = mask.data(),
+                                    .mask_height = 30,
+                                    .mask_width = 40};
+  settings.clean = &clean;
+  std::swap(images.dirty, images.restored);
+  uvflow_clean_outcome outcome{};
+  uvflow_result result{.size = sizeof result, .cleaning = &outcome, .cleaning_capacity = 1};
+  ASSERT_EQ(image(&result), UVFLOW_OK) << uvflow_last_error();
+  EXPECT_NEAR(canvas.pixels[sky.bright], 2, 0.01);
+  EXPECT_EQ(outcome.stop, UVFLOW_STOP_THRESHOLD);
+  EXPECT_NEAR(outcome.model_flux, 2.5, 0.01);
+  EXPECT_EQ(outcome.beam.angle_deg, 30);
+}
+
 TEST_F(FromC, SettingsAreChosenFromTheData) {
   uvflow_settings chosen{sizeof chosen};
   ASSERT_EQ(uvflow_choose_settings(imager, &arrays, &chosen, nullptr), UVFLOW_OK);

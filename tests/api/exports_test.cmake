@@ -9,7 +9,7 @@ endfunction()
 
 list_symbols(exported --defined-only)
 list(FILTER exported EXCLUDE REGEX
-  " uvflow_[a-z_]+$| uvflow::((Imager|Job|Feed)::[^:]+|[a-z_]+|(Device)?Error)$")
+  " uvflow_[a-z_]+$| uvflow::((Imager|JobHandle|Feed)::[^:]+|[a-z_]+|(Device)?Error)$")
 list_symbols(imported --undefined-only)
 list(FILTER imported INCLUDE REGEX " (exit|signal|sigaction|stdout|puts|std::cout|std::cerr)$")
 if(exported OR imported)

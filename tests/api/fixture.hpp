@@ -3,6 +3,7 @@
 
 #include <gtest/gtest.h>
 
+#include <numbers>
 #include <random>
 
 #include "tests/support/oracle.hpp"
@@ -68,9 +69,50 @@ struct Observation {
   }
 };
 
+// Two points in the image of an observation, whose baselines sample them.
+struct TwoPoints {
+  static constexpr int bright = 11 * 40 + 27;
+  static constexpr int faint = 20 * 40 + 8;
+
+  Observation data{1};
+  std::vector<float> pixels_jy = std::vector<float>(1200);
+
+  TwoPoints() {
+    pixels_jy[bright] = 2;
+    pixels_jy[faint] = 0.5;
+    for (int i = 0; i < data.rows * data.channels; ++i)
+      data.values[i] = sample(bright, i) + sample(faint, i);
+  }
+
+  [[nodiscard]] ModelImage model() const { return {{pixels_jy.data(), {30, 40}}, 1e-3}; }
+  [[nodiscard]] Sampling sampling() const { return {data.arrays().uvw_m, data.frequencies_hz}; }
+
+  // The largest, of every `step`th value.
+  [[nodiscard]] double error(const Sample* values, int step = 1, float gain = 1) const {
+    double most = 0;
+    for (const Sample exact : data.values) {
+      const double error = std::abs(*values - gain * exact);
+      if (!(error <= most)) most = std::isnan(error) ? INFINITY : error;
+      values += step;
+    }
+    return most;
+  }
+
+ private:
+  [[nodiscard]] Value sample(int pixel, int index) const {
+    const double* at = &data.uvw_m[index / data.channels * 3];
+    const double l = -(pixel % 40 - 20) * 1e-3;
+    const double m = (pixel / 40 - 15) * 1e-3;
+    const double metres = at[0] * l + at[1] * m + at[2] * (std::sqrt(1 - l * l - m * m) - 1);
+    const double turns = metres * data.frequencies_hz[index % data.channels] / light_speed_m_s;
+    return std::polar<double>(pixels_jy[pixel], 2 * std::numbers::pi * turns);
+  }
+};
+
 struct Canvas {
   explicit Canvas(Axes sizes) : shape(sizes), pixels(sizes.product(), -1) {}
-  Images images() { return {{pixels.data(), shape}}; }
+  MutableView view() { return {pixels.data(), shape}; }
+  Images images() { return {view()}; }
 
   Axes shape;
   std::vector<float> pixels;

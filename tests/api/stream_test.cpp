@@ -3,6 +3,7 @@
 #include <cuda_runtime_api.h>
 
 #include <future>
+#include <thread>
 
 #include "tests/api/fixture.hpp"
 
@@ -53,7 +54,7 @@ class Streams : public OnEachDevice {
   // as zeros. Returns what the stream's later work finds in `pixels`.
   std::span<const float> run_behind_gate(Sample* values, const std::vector<Sample>& wanted,
                                          const float* pixels, std::size_t count,
-                                         const std::function<Job()>& enqueue) {
+                                         const std::function<JobHandle()>& enqueue) {
     const Sample* source = copy_to(Space::device, wanted);
     float* found = allocate<float>(Space::pinned, count);
     enqueue().wait();  // the first call allocates and loads kernels, which may wait for the device
@@ -65,7 +66,7 @@ class Streams : public OnEachDevice {
     };
     EXPECT_CUDA(cudaLaunchHostFunc(stream, hold, &opened));
     copy(values, source, wanted.size());
-    Job job = enqueue();
+    JobHandle job = enqueue();
     copy(found, pixels, count);
     EXPECT_FALSE(job.is_done());
     EXPECT_EQ(cudaStreamQuery(stream), cudaErrorNotReady) << "the call waited for the stream";
@@ -111,6 +112,36 @@ TEST_P(Streams, OrderVisibilitiesWithABoundWithoutBlockingTheHost) {
       return imager->enqueue(arrays, data.settings, {{pixels, {30, 40}}}, CudaStream{stream});
     });
     EXPECT_LT(data.error(found), 1e-4);
+  }
+}
+
+TEST_P(Streams, OrderPredictionAndClean) {
+  const TwoPoints sky;
+  ImageSettings settings = sky.data.settings;
+  settings.clean = {.threshold_jy = 1e-3, .auto_threshold_sigma = 0};
+  for (const Space space : {Space::device, Space::pinned, Space::managed}) {
+    const float* source = copy_to(Space::device, sky.pixels_jy);
+    float* model = copy_to(space, std::vector<float>(1200));
+    Sample* values = allocate<Sample>(space, 450);
+    float* restored = allocate<float>(space, 1200);
+    Sample* found_values = allocate<Sample>(Space::pinned, 450);
+    float* found_pixels = allocate<float>(Space::pinned, 1200);
+    Visibilities arrays = sky.data.arrays();
+    arrays.uvw_m.data = copy_to(space, sky.data.uvw_m);
+    arrays.values.data = values;
+
+    const auto dawdle = [](void*) { std::this_thread::sleep_for(std::chrono::milliseconds(100)); };
+    EXPECT_CUDA(cudaLaunchHostFunc(stream, dawdle, nullptr));
+    copy(model, source, 1200);
+    imager->enqueue({{model, {30, 40}}, 1e-3}, {arrays.uvw_m, arrays.frequencies_hz}, {},
+                    {values, {150, 3}}, CudaStream{stream});
+    copy(found_values, values, 450);
+    imager->enqueue(arrays, settings, {.restored = {restored, {30, 40}}}, CudaStream{stream});
+    copy(found_pixels, restored, 1200);
+    EXPECT_CUDA(cudaStreamSynchronize(stream));
+    EXPECT_LT(sky.error(found_values), 2e-3) << static_cast<int>(space);
+    EXPECT_NEAR(found_pixels[sky.bright], 2, 0.01) << static_cast<int>(space);
+    imager->wait();
   }
 }
 
