@@ -1,4 +1,4 @@
-"""The same image from ducc0's gridder and from uvflow."""
+"""The same image, and the same prediction, from ducc0's gridder and from uvflow."""
 
 import ducc0
 import numpy as np
@@ -26,4 +26,18 @@ same = images.dirty.T * images.result()["weight_sums"][0]
 
 error = np.linalg.norm(same - dirty) / np.linalg.norm(dirty)
 print(f"relative difference: {error:.1e}")
+assert error < 2e-5
+
+# fmt: off
+vis = ducc0.wgridder.dirty2vis(
+    uvw=uvw, freq=freq, dirty=dirty, pixsize_x=pixel, pixsize_y=pixel,
+    epsilon=1e-5, do_wgridding=True, divide_by_n=False,
+)
+# fmt: on
+
+model = uvflow.ModelImage(np.ascontiguousarray(dirty.T), pixel)
+same = imager.predict(model, uvflow.Sampling(uvw * [1, -1, 1], freq), epsilon=1e-5).values
+
+error = np.linalg.norm(same - vis) / np.linalg.norm(vis)
+print(f"relative difference of the prediction: {error:.1e}")
 assert error < 2e-5

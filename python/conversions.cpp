@@ -1,33 +1,7 @@
 #include "conversions.hpp"
 
-#include <algorithm>
-
 namespace uvflow::python {
 namespace {
-
-// In the order of Element.
-const std::array dtypes{nb::dtype<float>(), nb::dtype<double>(), nb::dtype<std::complex<float>>(),
-                        nb::dtype<std::complex<double>>()};
-
-template <typename Void, typename Array>
-BasicView<Void> borrow(nb::handle given, const char* name, std::vector<Array>& kept) {
-  if (given.is_none()) return {};
-  Array& array = kept.emplace_back();
-  const bool is_array = nb::try_cast(given, array, false);
-  const auto* dtype = std::find(dtypes.begin(), dtypes.end(), array.dtype());
-  if (!is_array || dtype == dtypes.end() || array.ndim() > Axes::max_rank) {
-    throw Error(std::string(name) +
-                (std::is_const_v<Void> ? ": it must be an" : ": it must be a writable") +
-                " array of float32, float64, complex64 or complex128, in native byte order, with "
-                "at most four axes");
-  }
-  BasicView<Void> view(array.data(), static_cast<Element>(dtype - dtypes.begin()), {});
-  for (std::size_t axis = 0; axis < array.ndim(); ++axis) {
-    view.shape.push_back(static_cast<std::int64_t>(array.shape(axis)));
-    view.strides.push_back(array.stride(axis));
-  }
-  return view;
-}
 
 template <typename T>
 T member(nb::handle object, const char* name) {
@@ -47,11 +21,13 @@ std::vector<Pol> pols_from(nb::handle object, const char* name) {
   return pols;
 }
 
-std::vector<Pol> correlations_from(nb::handle data) {
-  if (nb::isinstance<nb::str>(data.attr("correlations"))) {
-    throw nb::type_error("correlations must be a sequence in the array's order, as ('XX', 'YY')");
+std::vector<Pol> axis_names_from(nb::handle data, const char* name) {
+  const nb::object given = data.attr(name);
+  if (nb::isinstance<nb::str>(given)) {
+    throw nb::type_error(
+        (std::string(name) + " must be a sequence in the array's order, as ('XX', 'YY')").c_str());
   }
-  return pols_from(data, "correlations");
+  return nb::len(given) == 0 ? std::vector<Pol>{} : pols_from(data, name);
 }
 
 std::vector<IndexRange> ranges_from(nb::handle settings, const char* name) {
@@ -82,32 +58,47 @@ int plane_count_from(nb::handle settings, const char* name) {
 // Item by item, a long array would cost more than imaging a small one.
 std::vector<double> frequencies_from(nb::handle data) {
   nb::ndarray<const double, nb::ndim<1>, nb::c_contig, nb::device::cpu> array;
-  if (!nb::try_cast(data.attr("frequencies_hz"), array, false)) {
+  const nb::object given = data.attr("frequencies_hz");
+  // Finding out that a list is no array costs more than reading it.
+  const bool is_plain = nb::isinstance<nb::list>(given) || nb::isinstance<nb::tuple>(given);
+  if (is_plain || !nb::try_cast(given, array, false)) {
     return member<std::vector<double>>(data, "frequencies_hz");
   }
   return {array.data(), array.data() + array.size()};
 }
 
-nb::dict to_python(const GriddingChoice& plan) {
-  nb::dict fields;
-  fields["support"] = plan.support;
-  fields["grid_width"] = plan.grid_width;
-  fields["grid_height"] = plan.grid_height;
-  fields["w_method"] = w_method_names.at(static_cast<std::size_t>(plan.w_method));
-  fields["w_terms"] = plan.w_terms;
-  fields["expected_error"] = plan.expected_error;
-  return fields;
+StokesConvention convention_from(nb::handle data) {
+  return member<bool>(data, "stokes_is_sum") ? StokesConvention::sum : StokesConvention::mean;
+}
+
+std::shared_ptr<CleanMask> mask_from(nb::handle clean) {
+  if (clean.attr("mask").is_none()) return {};
+  using Mask = nb::ndarray<const bool, nb::ndim<4>, nb::c_contig, nb::device::cpu>;
+  const auto mask = member<Mask>(clean, "mask");
+  return std::make_shared<CleanMask>(CleanMask{static_cast<int>(mask.shape(3)),
+                                               static_cast<int>(mask.shape(2)),
+                                               mask.shape(1),
+                                               mask.shape(0),
+                                               {mask.data(), mask.data() + mask.size()}});
+}
+
+std::optional<CleanSettings> clean_from(nb::handle clean) {
+  if (clean.is_none()) return {};
+  CleanSettings settings{.max_iterations = member<std::uint32_t>(clean, "max_iterations"),
+                         .gain = member<double>(clean, "gain"),
+                         .major_gain = member<double>(clean, "major_gain"),
+                         .threshold_jy = member<double>(clean, "threshold_jy"),
+                         .auto_threshold_sigma = member<double>(clean, "auto_threshold_sigma"),
+                         .auto_mask_sigma = member<double>(clean, "auto_mask_sigma"),
+                         .mask = mask_from(clean)};
+  if (const nb::object beam = clean.attr("beam"); !beam.is_none()) {
+    settings.beam = {member<double>(beam, "major_deg"), member<double>(beam, "minor_deg"),
+                     member<double>(beam, "angle_deg")};
+  }
+  return settings;
 }
 
 }  // namespace
-
-View Borrowed::input(nb::handle array, const char* name) {
-  return borrow<const void>(array, name, inputs_);
-}
-
-MutableView Borrowed::output(nb::handle array, const char* name) {
-  return borrow<void>(array, name, outputs_);
-}
 
 Input::Input(nb::handle data, nb::handle values, nb::handle weights, nb::handle uvw_m) {
   if (!uvw_m.is_none() || !nb::hasattr(data, "u_origin")) {
@@ -123,15 +114,35 @@ Input::Input(nb::handle data, nb::handle values, nb::handle weights, nb::handle 
       [&](auto& input) {
         input.values = borrowed.input(values, "values");
         input.weights = borrowed.input(weights, "weights");
-        input.correlations = correlations_from(data);
-        if (member<bool>(data, "stokes_is_sum")) input.convention = StokesConvention::sum;
+        input.correlations = axis_names_from(data, "correlations");
+        input.convention = convention_from(data);
       },
       arrays);
 }
 
+std::optional<Input> numpy_input(nb::handle data, const nb::tuple& outputs) {
+  const nb::object values = data.attr("values");
+  const nb::object weights = data.attr("weights");
+  const nb::object uvw_m = nb::getattr(data, "uvw_m", nb::none());
+  if (!is_numpy_or_none(values) || !is_numpy_or_none(weights) || !is_numpy_or_none(uvw_m))
+    return {};
+  for (const nb::handle output : outputs) {
+    if (!is_numpy_or_none(output)) return {};
+  }
+  return Input(data, values, weights, uvw_m);
+}
+
+PredictionInput::PredictionInput(nb::handle model_data, nb::handle sampling_data,
+                                 nb::handle pixels_jy, nb::handle uvw_m)
+    : model{borrowed.input(pixels_jy, "pixels_jy"), member<double>(model_data, "pixel_rad"),
+            axis_names_from(model_data, "pols"), frequencies_from(model_data)},
+      sampling{borrowed.input(uvw_m, "uvw_m"), frequencies_from(sampling_data),
+               axis_names_from(sampling_data, "correlations"), convention_from(sampling_data)} {}
+
 ImageSettings settings_from(nb::handle settings) {
   return {.pols = pols_from(settings, "pols"),
           .psf = member<bool>(settings, "psf"),
+          .clean = clean_from(settings.attr("clean")),
           .width = member<int>(settings, "width"),
           .height = member<int>(settings, "height"),
           .pixel_rad = member<double>(settings, "pixel_rad"),
@@ -147,70 +158,6 @@ ImageSettings settings_from(nb::handle settings) {
           .times = ranges_from(settings, "times"),
           .channels_out = plane_count_from(settings, "channels_out"),
           .intervals_out = plane_count_from(settings, "intervals_out")};
-}
-
-nb::object to_numpy(const View& view, nb::handle owner) {
-  if (!view.is_present()) return nb::none();
-  const std::vector<std::size_t> shape(view.shape.begin(), view.shape.end());
-  const nb::ndarray<nb::numpy> array(const_cast<void*>(view.data), shape.size(), shape.data(),
-                                     owner, nullptr,
-                                     dtypes.at(static_cast<std::size_t>(view.element)));
-  return owner.is_valid() ? nb::cast(array) : nb::cast(array, nb::rv_policy::copy);
-}
-
-nb::tuple to_python(const Axes& axes) {
-  return nb::tuple(nb::cast(std::vector(axes.begin(), axes.end())));
-}
-
-nb::tuple to_python(const std::vector<Pol>& pols) {
-  nb::list names;
-  for (const Pol pol : pols) {
-    if (pol != Pol::none) names.append(name_of(pol));
-  }
-  return nb::tuple(names);
-}
-
-nb::dict to_python(const Result& result) {
-  nb::dict samples;
-  for (const SampleAccount& account : result.samples) {
-    nb::dict counts;
-    for (int fate = 0; fate < fate_count; ++fate) {
-      counts[nb::cast(fate_labels.at(fate).key)] = account.counts.at(fate);
-    }
-    samples[nb::cast(name_of(account.pol))] = counts;
-  }
-  std::vector<double> frequencies_hz;
-  for (const Interval& channel : result.shape.channels_hz) frequencies_hz.push_back(channel.centre);
-  nb::dict fields;
-  fields["pols"] = to_python(result.shape.pols);
-  fields["pixel_x_rad"] = result.shape.pixel_x_rad;
-  fields["pixel_y_rad"] = result.shape.pixel_y_rad;
-  fields["frequencies_hz"] = frequencies_hz;
-  fields["weight_sums"] = result.weight_sums;
-  fields["non_finite_cells"] = result.non_finite_cells;
-  fields["samples"] = samples;
-  fields["plan"] = result.gridding ? nb::object(to_python(*result.gridding)) : nb::none();
-  return fields;
-}
-
-nb::dict to_python(const Timings& timings) {
-  nb::dict stages;
-  for (const StageTiming& timing : timings.stages) {
-    nb::dict figures;
-    figures["count"] = timing.figures.count;
-    figures["total_ms"] = timing.figures.total_ms;
-    figures["median_ms"] = timing.figures.median_ms;
-    figures["p95_ms"] = timing.figures.p95_ms;
-    figures["bytes"] = timing.figures.bytes;
-    stages[nb::cast(name_of(timing.stage))] = figures;
-  }
-  nb::dict fields;
-  fields["startup_ms"] = timings.startup_ms;
-  fields["wall_ms"] = timings.wall_ms;
-  fields["overlap"] = timings.overlap;
-  fields["bottleneck"] = timings.bottleneck;
-  fields["stages"] = stages;
-  return fields;
 }
 
 }  // namespace uvflow::python

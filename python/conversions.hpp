@@ -17,6 +17,8 @@ namespace uvflow::python {
 
 namespace nb = nanobind;
 
+bool is_numpy_or_none(nb::handle array);
+
 // Makes views of NumPy arrays and DLPack capsules, and keeps their memory alive.
 class Borrowed {
  public:
@@ -24,6 +26,7 @@ class Borrowed {
   MutableView output(nb::handle array, const char* name);
 
  private:
+  std::vector<nb::object> numpy_;
   std::vector<nb::ndarray<nb::ro>> inputs_;
   std::vector<nb::ndarray<>> outputs_;
 };
@@ -34,6 +37,19 @@ struct Input {
 
   Borrowed borrowed;
   std::variant<Planes, Visibilities> arrays;
+};
+
+// Nothing, unless every array of the call is NumPy's, and so needs no stream and no export. In
+// Python, finding that out would be a large part of a small call.
+std::optional<Input> numpy_input(nb::handle data, const nb::tuple& outputs);
+
+struct PredictionInput {
+  PredictionInput(nb::handle model_data, nb::handle sampling_data, nb::handle pixels_jy,
+                  nb::handle uvw_m);
+
+  Borrowed borrowed;
+  ModelImage model;
+  Sampling sampling;
 };
 
 ImageSettings settings_from(nb::handle settings);

@@ -65,18 +65,36 @@ nb::tuple shape_of(const Input& input, const ImageSettings& settings) {
 }
 
 // The package keeps the arrays alive until the job is done.
-Job enqueue(Imager& imager, const Input& input, const ImageSettings& settings, nb::handle dirty,
-            nb::handle psf, std::optional<std::uintptr_t> stream, bool waits) {
-  Borrowed borrowed;
-  const Images images{borrowed.output(dirty, "out"), borrowed.output(psf, "psf_out")};
+template <typename... Arguments>
+JobHandle start(Imager& imager, std::optional<std::uintptr_t> stream, bool waits,
+                const Arguments&... arguments) {
   const nb::gil_scoped_release release;
-  Job job = std::visit(
-      [&](const auto& arrays) {
-        return imager.enqueue(arrays, settings, images, stream_from(stream));
-      },
-      input.arrays);
+  JobHandle job = imager.enqueue(arguments..., stream_from(stream));
   if (waits) job.wait();
   return job;
+}
+
+JobHandle enqueue(Imager& imager, const Input& input, const ImageSettings& settings,
+                  const nb::tuple& outputs, std::optional<std::uintptr_t> stream, bool waits) {
+  Borrowed borrowed;
+  const Images images{borrowed.output(outputs[0], "out"), borrowed.output(outputs[1], "psf_out"),
+                      borrowed.output(outputs[2], "restored_out"),
+                      borrowed.output(outputs[3], "model_out"),
+                      borrowed.output(outputs[4], "residual_out")};
+  return std::visit(
+      [&](const auto& arrays) { return start(imager, stream, waits, arrays, settings, images); },
+      input.arrays);
+}
+
+JobHandle predict(Imager& imager, const PredictionInput& input, double epsilon, bool corrects_w,
+                  nb::handle out, std::optional<std::uintptr_t> stream, bool waits) {
+  Borrowed borrowed;
+  return start(imager, stream, waits, input.model, input.sampling,
+               PredictionSettings{epsilon, corrects_w}, borrowed.output(out, "out"));
+}
+
+nb::dict result_of(JobHandle& job) {
+  return to_python(job.is_done() ? job.wait() : without_gil([&] { return job.wait(); }));
 }
 
 nb::tuple choose_settings(Imager& imager, const Input& input, const ImageSettings& settings,
@@ -90,12 +108,19 @@ nb::tuple choose_settings(Imager& imager, const Input& input, const ImageSetting
 
 std::string image_files(Imager& imager, const std::vector<std::filesystem::path>& inputs,
                         const std::filesystem::path& folder, const ImageSettings& settings,
-                        const std::vector<std::string>& fields, bool overwrite, bool previews,
-                        bool checks) {
-  const RunReport report = imager.image_files({inputs.begin(), inputs.end()}, folder, settings,
-                                              {fields, overwrite, previews});
+                        const FileOptions& options, bool checks) {
+  const RunReport report =
+      imager.image_files({inputs.begin(), inputs.end()}, folder, settings, options);
   if (checks) require_success(report);
   return to_json(report);
+}
+
+std::filesystem::path predict_file(Imager& imager, const std::filesystem::path& model,
+                                   const std::filesystem::path& observation,
+                                   const std::filesystem::path& folder, double epsilon,
+                                   bool corrects_w, const PredictionOptions& options) {
+  return imager.predict_file(model, observation, folder, {epsilon, corrects_w}, options)
+      .outputs.at(0);
 }
 
 nb::object acquire(PythonFeed& self, bool waits) {
@@ -124,16 +149,27 @@ void define(nb::module_& module) {
   nb::class_<Input>(module, "Input")
       .def(nb::init<nb::handle, nb::handle, nb::handle, nb::handle>(), any, any, any, any)
       .def("image_shape", shape_of);
-  nb::class_<Job>(module, "Job").def("is_done", &Job::is_done).def("wait", [](Job& job) {
-    return to_python(without_gil([&] { return job.wait(); }));
-  });
+  module.def("numpy_input", numpy_input);
+  nb::class_<PredictionInput>(module, "PredictionInput")
+      .def(nb::init<nb::handle, nb::handle, nb::handle, nb::handle>(), any, any, any, any)
+      .def("visibility_shape", [](const PredictionInput& input) {
+        return to_python(visibility_shape(input.sampling));
+      });
+  nb::class_<FileOptions>(module, "FileOptions")
+      .def(nb::init<std::vector<std::string>, bool, bool, std::string, std::filesystem::path, bool,
+                    bool>());
+  nb::class_<PredictionOptions>(module, "PredictionOptions")
+      .def(nb::init<std::string, bool, bool>());
+  nb::class_<JobHandle>(module, "Job").def("is_done", &JobHandle::is_done).def("wait", result_of);
   nb::class_<Imager>(module, "Imager")
       .def("__init__", create, releases_gil)
       .def_prop_ro("device_name", &Imager::device_name)
       .def_prop_ro("gpu_refusal", &Imager::gpu_refusal)
-      .def("enqueue", enqueue, nb::arg(), nb::arg(), any, any, any, nb::arg())
+      .def("enqueue", enqueue, nb::arg(), nb::arg(), nb::arg(), any, nb::arg())
+      .def("predict", predict, nb::arg(), nb::arg(), nb::arg(), any, any, nb::arg())
       .def("choose_settings", choose_settings, nb::arg(), nb::arg(), any)
       .def("image_files", image_files, releases_gil)
+      .def("predict_file", predict_file, releases_gil)
       .def("wait", &Imager::wait, releases_gil)
       .def("timings",
            [](Imager& imager) { return to_python(without_gil([&] { return imager.timings(); })); });

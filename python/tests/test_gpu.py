@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 import pytest
 from test_host import SETTINGS, direct_sum, noise, observation, transform
+from test_science import DEEP, observed, two_points
 
 import uvflow
 
@@ -134,6 +135,17 @@ def test_a_named_stream_follows_the_arrays_own(imager: uvflow.Imager, library: A
     out = np.empty(planes.shape, np.float32)
     imager.image(uvflow.Planes(values), out=out, stream=library.stream)
     np.testing.assert_allclose(out, 2 * transform(planes), atol=1e-3)
+
+
+def test_prediction_and_clean_follow_the_stream(imager: uvflow.Imager, library: Any) -> None:
+    with library.on_stream():
+        pixels, uvw_m = library.to_gpu(two_points()), library.to_gpu(observation().uvw_m)
+        library.stall(STALL_CYCLES // 10)
+        pixels += pixels
+        data = observed(imager, pixels, uvw_m)
+        model = imager.image(data, replace(SETTINGS, clean=DEEP)).model
+        assert type(data.values) is type(model) is type(pixels)
+        np.testing.assert_allclose(library.to_host(model), 2 * two_points(), atol=0.01)
 
 
 def test_the_cpu_refuses_gpu_arrays(library: Any) -> None:

@@ -101,6 +101,8 @@ def test_correlations_keep_their_order(imager: uvflow.Imager) -> None:
         ([[1j]], None, "values: it must be an array"),
         (np.ones((4, 4), int), None, "values: it must be an array"),
         (np.ones((4, 4), ">c8"), None, "native byte order"),
+        (np.ones((4, 4), "f2"), None, "values: it must be an array"),
+        (np.ones((4, 4), "c8,f4")["f0"], None, "values: it must be an array"),
         (np.ones((4, 4)), None, "must be complex"),
         (np.ones((0, 4), "c8"), None, "is empty"),
         (np.ones(4, "c8"), None, "the shape is"),

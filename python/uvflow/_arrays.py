@@ -10,12 +10,15 @@ from ._data import Array, Planes, Visibilities
 
 _DLPACK_HOST = (1, 3, 11)  # pageable, and pinned by CUDA or ROCm
 _DLPACK_CUDA = (2, 13)  # device and managed
-_NO_EXPORT: tuple[type, ...] = (np.ndarray, type(None))
 _DEFAULT_STREAM = 1  # as both DLPack and CUDA spell it
 
 
+def _needs_export(array: Array) -> bool:
+    return not isinstance(array, np.ndarray) and hasattr(array, "__dlpack__")
+
+
 def is_on_gpu(array: Array) -> bool:
-    if isinstance(array, _NO_EXPORT) or not hasattr(array, "__dlpack_device__"):
+    if not _needs_export(array):
         return False
     kind = array.__dlpack_device__()[0]
     if kind not in _DLPACK_HOST + _DLPACK_CUDA:
@@ -33,11 +36,10 @@ def _handle_of(stream: Any) -> int:
     return int(getattr(stream, "cuda_stream", getattr(stream, "ptr", stream)))
 
 
-def stream_for(stream: object, data: Planes | Visibilities, *outputs: Array) -> int | None:
+def stream_for(stream: object, arrays: tuple[Array, ...]) -> int | None:
     """The stream given, or else the current one of the first GPU array's library."""
     if stream is not None:
         return _handle_of(stream) or _DEFAULT_STREAM
-    arrays: tuple[Array, ...] = (data.values, data.weights, getattr(data, "uvw_m", None), *outputs)
     for array in arrays:
         if not is_on_gpu(array):
             continue
@@ -50,23 +52,26 @@ def stream_for(stream: object, data: Planes | Visibilities, *outputs: Array) -> 
     return None
 
 
-def export(array: Array, stream: int | None) -> object:
-    """Has the array's library order its pending work ahead of the stream's. Nothing is copied."""
-    if isinstance(array, _NO_EXPORT) or not hasattr(array, "__dlpack__"):
+def _export(array: Array, stream: int | None) -> object:
+    if not _needs_export(array):
         return array
     return array.__dlpack__(stream=stream) if is_on_gpu(array) else array.__dlpack__()
 
 
-def export_input(data: Planes | Visibilities, stream: int | None) -> _core.Input:
-    uvw_m = export(data.uvw_m, stream) if isinstance(data, Visibilities) else None
-    return _core.Input(data, export(data.values, stream), export(data.weights, stream), uvw_m)
+def export(arrays: tuple[Array, ...], stream: int | None) -> tuple[object, ...]:
+    """Has each array's library order its pending work ahead of the stream's. Nothing is copied."""
+    return tuple([None if array is None else _export(array, stream) for array in arrays])
 
 
-def empty_images(like: Array, shape: tuple[int, ...]) -> Array:
+def arrays_of(data: Planes | Visibilities) -> tuple[Array, ...]:
+    return data.values, data.weights, data.uvw_m if isinstance(data, Visibilities) else None
+
+
+def empty(like: Array, shape: tuple[int, ...], dtype: str) -> Array:
     """Of the same library and device as ``like`` if it is CuPy's or PyTorch's, or else NumPy's."""
     if _is_from("torch", "Tensor", like):
-        return like.new_empty(shape, dtype=sys.modules["torch"].float32)
+        return like.new_empty(shape, dtype=getattr(sys.modules["torch"], dtype))
     if _is_from("cupy", "ndarray", like):
         with like.device:
-            return sys.modules["cupy"].empty(shape, np.float32)
-    return np.empty(shape, np.float32)
+            return sys.modules["cupy"].empty(shape, dtype)
+    return np.empty(shape, dtype)

@@ -1,5 +1,6 @@
 from collections.abc import Callable, Sequence
 from os import PathLike
+from pathlib import Path
 from typing import Any
 
 version: str
@@ -14,6 +15,30 @@ class Settings:
 class Input:
     def __init__(self, data: object, values: object, weights: object, uvw_m: object, /) -> None: ...
     def image_shape(self, settings: Settings, /) -> tuple[int, ...]: ...
+
+def numpy_input(data: object, outputs: tuple[object, ...], /) -> Input | None: ...
+
+class PredictionInput:
+    def __init__(
+        self, model: object, sampling: object, pixels_jy: object, uvw_m: object, /
+    ) -> None: ...
+    def visibility_shape(self) -> tuple[int, ...]: ...
+
+class FileOptions:
+    def __init__(
+        self,
+        fields: Sequence[str],
+        overwrite: bool,
+        previews: bool,
+        data_column: str,
+        mask: str | PathLike[str],
+        combine: bool,
+        resume: bool,
+        /,
+    ) -> None: ...
+
+class PredictionOptions:
+    def __init__(self, field: str, overwrite: bool, subtract: bool, /) -> None: ...
 
 class Job:
     def is_done(self) -> bool: ...
@@ -31,8 +56,17 @@ class Imager:
         self,
         data: Input,
         settings: Settings,
-        dirty: object,
-        psf: object,
+        outputs: tuple[object, ...],
+        stream: int | None,
+        waits: bool,
+        /,
+    ) -> Job: ...
+    def predict(
+        self,
+        data: PredictionInput,
+        epsilon: float,
+        corrects_w: bool,
+        out: object,
         stream: int | None,
         waits: bool,
         /,
@@ -45,12 +79,20 @@ class Imager:
         inputs: Sequence[str | PathLike[str]],
         folder: str | PathLike[str],
         settings: Settings,
-        fields: Sequence[str],
-        overwrite: bool,
-        previews: bool,
+        options: FileOptions,
         checks: bool,
         /,
     ) -> str: ...
+    def predict_file(
+        self,
+        model: str | PathLike[str],
+        observation: str | PathLike[str],
+        folder: str | PathLike[str],
+        epsilon: float,
+        corrects_w: bool,
+        options: PredictionOptions,
+        /,
+    ) -> Path: ...
     def wait(self) -> None: ...
     def timings(self) -> Any: ...
 

@@ -4,7 +4,9 @@ import functools
 import math
 from collections.abc import Sequence
 from dataclasses import KW_ONLY, dataclass
-from typing import Any, Literal, TypeAlias, TypedDict
+from typing import Any, Literal, NamedTuple, TypeAlias, TypedDict
+
+import numpy as np
 
 from . import _core
 
@@ -12,15 +14,48 @@ Array: TypeAlias = Any
 """A NumPy, CuPy or PyTorch array, or any other that has ``__dlpack__``."""
 
 
+class Beam(NamedTuple):
+    """Full widths at half maximum, and the major axis's angle east of north."""
+
+    major_deg: float
+    minor_deg: float
+    angle_deg: float = 0
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class Clean:
+    """Each plane is cleaned on its own, until its peak is under the larger of the thresholds."""
+
+    max_iterations: int = 1_000_000
+    gain: float = 0.1
+    major_gain: float = 0.8
+    threshold_jy: float = 0
+    auto_threshold_sigma: float = 3
+    auto_mask_sigma: float = 0
+    mask: Array | None = None
+    """A host array, ``[y][x]`` or ``[frame][polarisation][y][x]``: zero allows no component."""
+    beam: Beam | None = None
+
+    def __post_init__(self) -> None:
+        if self.mask is None:
+            return
+        if np.ndim(self.mask) not in (2, 4):
+            raise _core.Error("mask: it must be [y][x] or [frame][polarisation][y][x]")
+        allowed = np.array(np.isfinite(self.mask) & np.not_equal(self.mask, 0), order="C", ndmin=4)
+        allowed.flags.writeable = False
+        object.__setattr__(self, "mask", allowed)
+
+
 @dataclass(frozen=True, kw_only=True)
 class Settings:
-    """What to make. Only ``pols`` and ``psf`` apply to planes.
+    """What to make. Only ``pols``, ``psf`` and ``clean`` apply to planes.
 
     A size or pixel of zero is chosen from the data. Ranges include both ends.
     """
 
     pols: str | Sequence[str] = ()
     psf: bool = False
+    clean: Clean | None = None
     width: int = 0
     height: int = 0
     pixel_rad: float = 0
@@ -46,11 +81,15 @@ class Settings:
         for name in ("channels", "times"):
             object.__setattr__(self, name, tuple(map(tuple, getattr(self, name))))
 
+    @functools.cached_property
+    def _native(self) -> _core.Settings:
+        return _core.Settings(self)
 
-to_core = functools.lru_cache(maxsize=64)(_core.Settings)
+    def __getstate__(self) -> dict[str, object]:
+        return {name: value for name, value in vars(self).items() if name != "_native"}
 
 
-@dataclass(eq=False)
+@dataclass(eq=False, slots=True)
 class Planes:
     """Gridded uv planes: complex ``[frame][correlation][v][u]``, with weights of that shape.
 
@@ -69,7 +108,7 @@ class Planes:
     v_origin: int | None = None
 
 
-@dataclass(eq=False)
+@dataclass(eq=False, slots=True)
 class Visibilities:
     """``uvw_m`` is ``[row][3]``, and ``values`` is complex ``[row][channel][correlation]``.
 
@@ -85,6 +124,44 @@ class Visibilities:
     weights: Array | None = None
     correlations: Sequence[str] = ()
     stokes_is_sum: bool = False
+
+
+@dataclass(eq=False)
+class ModelImage:
+    """Packed float32 ``[frame][polarisation][y][x]``, with pixels placed as in uvflow's images.
+
+    The first axis is there if the frames have frequencies, of which a channel takes the nearest.
+    The second is there if the polarisations are named. Otherwise the model is Stokes I.
+    """
+
+    pixels_jy: Array
+    pixel_rad: float
+    _: KW_ONLY
+    pols: Sequence[str] = ()
+    frequencies_hz: Array | Sequence[float] = ()
+
+
+@dataclass(eq=False)
+class Sampling:
+    """``Visibilities`` without their values."""
+
+    uvw_m: Array
+    frequencies_hz: Array | Sequence[float]
+    _: KW_ONLY
+    correlations: Sequence[str] = ()
+    stokes_is_sum: bool = False
+
+
+class CleanOutcome(TypedDict):
+    polarisation: str
+    frame: int
+    stopped_by: str
+    iterations: int
+    major_cycles: int
+    model_flux: float
+    peak: float  # of the residual, as is the noise
+    noise: float
+    beam: Beam | None
 
 
 class Plan(TypedDict):
@@ -105,6 +182,7 @@ class Result(TypedDict):
     non_finite_cells: int
     samples: dict[str, dict[str, int]]  # by polarisation, and then by what became of them
     plan: Plan | None
+    cleaning: list[CleanOutcome]  # [frame][polarisation], flattened
 
 
 class StageFigures(TypedDict):

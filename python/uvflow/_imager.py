@@ -2,9 +2,7 @@
 
 import json
 import re
-import threading
 import weakref
-from collections import deque
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from os import PathLike
@@ -12,32 +10,14 @@ from pathlib import Path
 from typing import Any, TypeAlias
 
 from . import _core
-from ._arrays import empty_images, export, export_input, is_on_gpu, stream_for
-from ._data import Array, Planes, Result, Settings, Timings, Visibilities, to_core
+from ._arrays import arrays_of, empty, export, is_on_gpu, stream_for
+from ._data import Array, ModelImage, Planes, Sampling, Settings, Timings, Visibilities
 from ._feed import Feed, FeedOutput
+from ._jobs import Images, InFlight, Predicted
 
 _Path: TypeAlias = str | PathLike[str]
 _DEFAULTS = Settings()
 _DEVICE_KINDS = ("auto", "cpu", "cuda")
-
-
-class Images:
-    """Float32 ``[frame][polarisation][y][x]``, with the first two axes only if the input has them.
-
-    On a GPU they are ready in the order of the stream, as the result of any CuPy call is.
-    """
-
-    __slots__ = ("_job", "dirty", "psf")
-
-    def __init__(self, dirty: Array, psf: Array | None, job: _core.Job) -> None:
-        self.dirty = dirty
-        self.psf = psf
-        self._job = job
-
-    def result(self) -> Result:
-        """Waits for the images, and says how they were made. Raises ``Error`` if they were not."""
-        result: Result = self._job.wait()
-        return result
 
 
 class Imager:
@@ -61,7 +41,7 @@ class Imager:
         self._core = _core.Imager(
             _DEVICE_KINDS.index(kind), int(index or 0), streams, buffers, threads, memory_bytes
         )
-        self._in_flight = _InFlight()
+        self._in_flight = InFlight()
         weakref.finalize(self, self._in_flight.finish, self._core)
 
     @property
@@ -80,37 +60,73 @@ class Imager:
         *,
         out: Array | None = None,
         psf_out: Array | None = None,
+        restored_out: Array | None = None,
+        model_out: Array | None = None,
+        residual_out: Array | None = None,
         stream: object = None,
     ) -> Images:
         """Images arrays where they lie, and returns without waiting if the images are on a GPU.
 
         ``stream`` is a CuPy or PyTorch stream or a handle, and by default the arrays' current one.
+        CLEAN waits until its last cycle.
         """
-        self._in_flight.forget_done()
         if isinstance(data, Visibilities) and settings.width == settings.height == 0:
             settings = self.choose_settings(data, settings, stream=stream)
-        handle = stream_for(stream, data, out, psf_out)
-        arrays = export_input(data, handle)
-        core_settings = to_core(settings)
-        if out is None:
-            out = empty_images(data.values, arrays.image_shape(core_settings))
-        if psf_out is None and settings.psf:
-            psf_out = empty_images(out, tuple(out.shape))
-        waits = handle is None or not all(is_on_gpu(a) for a in (out, psf_out) if a is not None)
-        job = self._core.enqueue(
-            arrays, core_settings, export(out, handle), export(psf_out, handle), handle, waits
-        )
+        outputs: tuple[Array, ...] = (out, psf_out, restored_out, model_out, residual_out)
+        if stream is None and (arrays := _core.numpy_input(data, outputs)):
+            if out is None or settings.psf or settings.clean:
+                outputs = _with_missing_images(outputs, settings, arrays, None)
+            return Images(
+                outputs, self._core.enqueue(arrays, settings._native, outputs, None, True)
+            )
+
+        self._in_flight.forget_done()
+        inputs = arrays_of(data)
+        handle = stream_for(stream, inputs + outputs)
+        arrays = _core.Input(data, *export(inputs, handle))
+        if out is None or settings.psf or settings.clean:
+            outputs = _with_missing_images(outputs, settings, arrays, data.values)
+        waits = _must_wait(handle, outputs)
+        job = self._core.enqueue(arrays, settings._native, export(outputs, handle), handle, waits)
         if not waits:
-            self._in_flight.add(job, (arrays, out, psf_out))
-        return Images(out, psf_out, job)
+            self._in_flight.add(job, (arrays, outputs))
+        return Images(outputs, job)
+
+    def predict(
+        self,
+        model: ModelImage,
+        sampling: Sampling,
+        *,
+        epsilon: float = _core.default_epsilon,
+        corrects_w: bool = True,
+        out: Array | None = None,
+        stream: object = None,
+    ) -> Predicted:
+        """The model's visibilities, by default in an array of the model's kind.
+
+        Streams are as for ``image``.
+        """
+        self._in_flight.forget_done()
+        inputs = (model.pixels_jy, sampling.uvw_m)
+        handle = stream_for(stream, (*inputs, out))
+        arrays = _core.PredictionInput(model, sampling, *export(inputs, handle))
+        if out is None:
+            out = empty(model.pixels_jy, arrays.visibility_shape(), "complex64")
+        waits = _must_wait(handle, (out,))
+        (exported,) = export((out,), handle)
+        job = self._core.predict(arrays, epsilon, corrects_w, exported, handle, waits)
+        if not waits:
+            self._in_flight.add(job, (arrays, out))
+        return Predicted(out, job)
 
     def choose_settings(
         self, data: Visibilities, settings: Settings = _DEFAULTS, *, stream: object = None
     ) -> Settings:
         """Fills in whichever of the size, pixel and polarisation are left out, from the data."""
-        handle = stream_for(stream, data)
+        handle = stream_for(stream, arrays_of(data))
+        arrays = _core.Input(data, *export(arrays_of(data), handle))
         width, height, pixel_rad, pols = self._core.choose_settings(
-            export_input(data, handle), to_core(settings), handle
+            arrays, settings._native, handle
         )
         return replace(settings, width=width, height=height, pixel_rad=pixel_rad, pols=pols)
 
@@ -127,8 +143,9 @@ class Imager:
         The consumer is given each slot's images in order, on another thread, and may keep them. If
         it raises, it is not called again, and ``acquire`` and ``flush`` raise that exception.
         """
-        like = export_input(model, stream_for(None, model))
-        return Feed(self._core, like, to_core(settings), consumer, slots)
+        arrays = arrays_of(model)
+        like = _core.Input(model, *export(arrays, stream_for(None, arrays)))
+        return Feed(self._core, like, settings._native, consumer, slots)
 
     def image_files(
         self,
@@ -139,18 +156,37 @@ class Imager:
         fields: Sequence[str] = (),
         overwrite: bool = False,
         previews: bool = False,
+        data_column: str = "",
+        mask: _Path = "",
+        combine: bool = False,
+        resume: bool = False,
         check: bool = True,
     ) -> dict[str, Any]:
         """Images files, folders and @lists, and returns the report of ``uvflow image``.
 
         Every input is tried. If any fails this raises ``Error``, unless ``check`` is false.
         """
+        options = _core.FileOptions(fields, overwrite, previews, data_column, mask, combine, resume)
         report: dict[str, Any] = json.loads(
-            self._core.image_files(
-                inputs, folder, to_core(settings), fields, overwrite, previews, check
-            )
+            self._core.image_files(inputs, folder, settings._native, options, check)
         )
         return report
+
+    def predict_file(
+        self,
+        model: _Path,
+        observation: _Path,
+        folder: _Path,
+        *,
+        epsilon: float = _core.default_epsilon,
+        corrects_w: bool = True,
+        field: str = "",
+        overwrite: bool = False,
+        subtract: bool = False,
+    ) -> Path:
+        """Does what ``uvflow predict`` does, and returns the file written."""
+        options = _core.PredictionOptions(field, overwrite, subtract)
+        return self._core.predict_file(model, observation, folder, epsilon, corrects_w, options)
 
     def wait(self) -> None:
         """Waits for every job, and raises the failure of any whose images were dropped unasked."""
@@ -163,45 +199,28 @@ class Imager:
         return timings
 
 
-class _InFlight:
-    """Keeps arrays from being freed, and their memory reused, while the GPU has work on them."""
+def _must_wait(stream: int | None, outputs: tuple[Array, ...]) -> bool:
+    return stream is None or not all(is_on_gpu(array) for array in outputs if array is not None)
 
-    def __init__(self) -> None:
-        self._lock = threading.Lock()
-        self._jobs: deque[tuple[_core.Job, object]] = deque()
 
-    def add(self, job: _core.Job, arrays: object) -> None:
-        self._jobs.append((job, arrays))
-
-    def forget_done(self) -> None:
-        if not self._jobs:
-            return
-        with self._lock:
-            while self._jobs and self._jobs[0][0].is_done():
-                self._jobs.popleft()
-
-    def finish(self, imager: _core.Imager) -> None:
-        if self._jobs:
-            imager.wait()
-            self.forget_done()
+def _with_missing_images(
+    outputs: tuple[Array, ...], settings: Settings, arrays: _core.Input, like: Array
+) -> tuple[Array, ...]:
+    wanted = (True, settings.psf, *[settings.clean is not None] * 3)
+    like = like if outputs[0] is None else outputs[0]
+    shape = arrays.image_shape(settings._native) if outputs[0] is None else tuple(like.shape)
+    return tuple(
+        empty(like, shape, "float32") if given is None and is_wanted else given
+        for given, is_wanted in zip(outputs, wanted, strict=True)
+    )
 
 
 def image_file(
-    path: _Path,
-    folder: _Path,
-    settings: Settings = _DEFAULTS,
-    *,
-    fields: Sequence[str] = (),
-    overwrite: bool = False,
-    previews: bool = False,
+    path: _Path, folder: _Path, settings: Settings = _DEFAULTS, **options: Any
 ) -> list[Path]:
-    """Images one file into a folder, on an imager of its own, and returns the files written."""
-    report = Imager().image_files(
-        [Path(path).absolute()],
-        folder,
-        settings,
-        fields=fields,
-        overwrite=overwrite,
-        previews=previews,
-    )
+    """Images one file into a folder, on an imager of its own, and returns the files written.
+
+    The options are those of ``Imager.image_files``.
+    """
+    report = Imager().image_files([Path(path).absolute()], folder, settings, **options)
     return [Path(name) for outcome in report["inputs"] for name in outcome["outputs"]]
