@@ -17,10 +17,7 @@ int run(const ImageCommand& command) {
     for (const Pipeline& imager : imagers) bytes += imager.bytes_read();
     return bytes;
   });
-  const int status = run.finish(image_batch(imagers, run.inputs(), settings.batch, observer));
-  if (getenv("UV_FREE")) imagers.clear();
-  if (getenv("UV_EXIT")) _Exit(status);
-  return status;
+  return run.finish(image_batch(imagers, run.inputs(), settings.batch, observer));
 }
 
 }  // namespace uvflow

@@ -39,7 +39,14 @@ def planes_files(bench: Bench, case: str) -> list[Result]:
     )
     checked(bench, ours, originals[0], "0-dirty.fits")
     serial = bench.tool("serial-baseline", bench.out, *originals)
-    return [ours, result_from(case, "serial CFITSIO + cuFFT", {"times_ms": serial["times_ms"][1:]})]
+    # The baseline's figure leaves out starting CUDA, so ours is given both ways.
+    started = Result(case, "uvflow, once started", ours.details["started_ms"], ours.error)
+    ours.program = "uvflow, whole process"
+    return [
+        started,
+        ours,
+        result_from(case, "serial CFITSIO + cuFFT", {"times_ms": serial["times_ms"][1:]}),
+    ]
 
 
 def planes_resident(bench: Bench, case: str) -> list[Result]:

@@ -90,9 +90,16 @@ class Bench:
         """Whole processes of `uvflow image`, after one that warms the caches."""
         report = self.out / "report.json"
         command = [self.programs / "uvflow", "image", *words, "-o", self.out, "--report", report]
-        runs = [time_process(command, self.out) for _ in range(self.repeats + 1)][1:]
-        times_ms = [elapsed / per for elapsed, _ in runs]
-        return Result(case, "uvflow", times_ms, None, runs[-1][1], json.loads(report.read_text()))
+        time_process(command, self.out)
+        result = Result(case, "uvflow", [])
+        started_ms = []
+        for _ in range(self.repeats):
+            elapsed_ms, result.peak_bytes = time_process(command, self.out)
+            result.details = json.loads(report.read_text())
+            result.times_ms.append(elapsed_ms / per)
+            started_ms.append((result.details["wall_ms"] - result.details["startup_ms"]) / per)
+        result.details["started_ms"] = started_ms
+        return result
 
     def peer(self, case: str, name: str, *words: Word) -> list[Result]:
         """Empty if the peer is not installed."""

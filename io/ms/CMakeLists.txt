@@ -36,7 +36,9 @@ target_link_libraries(uvflow_casacore PRIVATE uvflow_options uvflow_casacore_tab
 set_property(SOURCE casacore_table.cpp PROPERTY COMPILE_OPTIONS -std=c++17)
 set_target_properties(uvflow_casacore PROPERTIES
   PREFIX "" OUTPUT_NAME ${module} LIBRARY_OUTPUT_DIRECTORY ${CMAKE_RUNTIME_OUTPUT_DIRECTORY})
-install(TARGETS uvflow_casacore LIBRARY DESTINATION ${CMAKE_INSTALL_LIBDIR}/uvflow)
+if(UVFLOW_INSTALL AND NOT SKBUILD)
+  install(TARGETS uvflow_casacore LIBRARY DESTINATION ${CMAKE_INSTALL_LIBDIR}/uvflow)
+endif()
 file(RELATIVE_PATH bin_to_modules ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBDIR}/uvflow)
 
 add_dependencies(uvflow_ms uvflow_casacore)

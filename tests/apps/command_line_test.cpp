@@ -32,7 +32,7 @@ UvfitsBuilder small_observation() {
   for (int i = 0; i < 60; ++i) {
     UvRow& row =
         file.rows.emplace_back(UvRow{number() * 0x1p-22, number() * 0x1p-22, number() * 0x1p-22});
-    row.days = i / 20 * 0.125;
+    row.days = std::floor(i / 20.0) * 0.125;
     row.antenna1 = 1 + i % 3;
     row.antenna2 = 4 + i % 2;
     for (int sample = 0; sample < 12; ++sample)

@@ -28,7 +28,8 @@ inline UvfitsBuilder two_band_observation() {
   std::mt19937 random(2);
   std::uniform_real_distribution<double> any(-1, 1);
   for (int i = 0; i < 120; ++i) {
-    UvRow row{any(random) * 2e-7, any(random) * 2e-7, any(random) * 2e-7, i / 20 * 0.125};
+    UvRow row{any(random) * 2e-7, any(random) * 2e-7, any(random) * 2e-7,
+              std::floor(i / 20.0) * 0.125};
     for (int sample = 0; sample < 12; ++sample) row.samples.push_back({{any(random), any(random)}});
     file.rows.push_back(row);
   }
