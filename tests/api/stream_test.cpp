@@ -57,6 +57,7 @@ class Streams : public OnEachDevice {
                                          const std::function<JobHandle()>& enqueue) {
     const Sample* source = copy_to(Space::device, wanted);
     float* found = allocate<float>(Space::pinned, count);
+    float* relay = allocate<float>(Space::device, count);  // a copy from host to host would block
     enqueue().wait();  // the first call allocates and loads kernels, which may wait for the device
 
     std::promise<void> gate;
@@ -67,7 +68,8 @@ class Streams : public OnEachDevice {
     EXPECT_CUDA(cudaLaunchHostFunc(stream, hold, &opened));
     copy(values, source, wanted.size());
     JobHandle job = enqueue();
-    copy(found, pixels, count);
+    copy(relay, pixels, count);
+    copy(found, relay, count);
     EXPECT_FALSE(job.is_done());
     EXPECT_EQ(cudaStreamQuery(stream), cudaErrorNotReady) << "the call waited for the stream";
     gate.set_value();
