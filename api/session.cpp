@@ -120,6 +120,9 @@ Survey Session::survey(const Visibilities& visibilities, const ImageSettings& se
 }
 
 void Session::require_device() const {
+  if (getpid() != process_) {
+    throw DeviceError("an imager's threads do not survive a fork: make a new one in this process");
+  }
   if (const std::string failure = pipeline_.device_failure(); !failure.empty()) {
     throw DeviceError(failure);
   }

@@ -1,6 +1,8 @@
 // A pipeline as the public classes share it.
 #pragma once
 
+#include <unistd.h>
+
 #include <future>
 #include <mutex>
 
@@ -46,7 +48,8 @@ class Session {
   [[nodiscard]] const Pipeline& pipeline() const { return pipeline_; }
   [[nodiscard]] const std::shared_ptr<Orphans>& orphans() const { return orphans_; }
 
-  // Throws DeviceError if the device has failed.
+  // Throws DeviceError if the device has failed, or belongs to the process that this was forked
+  // from.
   void require_device() const;
   // Does that, and calls `use`, when it is this thread's turn.
   template <typename Use>
@@ -72,6 +75,7 @@ class Session {
   Submitted submit_arrays(const Arrays& arrays, ImageSettings settings, const Images& images,
                           OptionalStream stream);
 
+  pid_t process_ = getpid();
   std::mutex mutex_;
   std::shared_ptr<Orphans> orphans_ = std::make_shared<Orphans>();
   Pipeline pipeline_;

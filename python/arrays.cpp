@@ -75,8 +75,24 @@ bool is_numpy_or_none(nb::handle array) {
   return array.is_none() || std::string_view(Py_TYPE(array.ptr())->tp_name) == "numpy.ndarray";
 }
 
+void require_plain_numbers(nb::handle array, const char* name) {
+  if (is_numpy_or_none(array)) return;
+  const auto has = [&](const char* member) {
+    return !nb::getattr(array, member, nb::none()).is_none();
+  };
+  if (has("mask")) {
+    throw Error(std::string(name) +
+                ": its mask would be ignored; give plain arrays, and flag with weights of 0");
+  }
+  if (has("unit") || has("units")) {
+    throw Error(std::string(name) +
+                ": its unit would be ignored; give plain numbers, in metres, hertz or janskys");
+  }
+}
+
 View Borrowed::input(nb::handle array, const char* name) {
   if (array.is_none()) return {};
+  require_plain_numbers(array, name);
   return usable(is_numpy_or_none(array) ? view_of_numpy(array, false, numpy_)
                                         : view_of_dlpack(array, inputs_),
                 name, "an");

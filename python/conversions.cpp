@@ -61,6 +61,7 @@ std::vector<double> frequencies_from(nb::handle data) {
   const nb::object given = data.attr("frequencies_hz");
   // Finding out that a list is no array costs more than reading it.
   const bool is_plain = nb::isinstance<nb::list>(given) || nb::isinstance<nb::tuple>(given);
+  if (!is_plain) require_plain_numbers(given, "frequencies_hz");
   if (is_plain || !nb::try_cast(given, array, false)) {
     return member<std::vector<double>>(data, "frequencies_hz");
   }

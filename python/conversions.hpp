@@ -18,6 +18,8 @@ namespace uvflow::python {
 namespace nb = nanobind;
 
 bool is_numpy_or_none(nb::handle array);
+// Refuses masked arrays and quantities, of which only the numbers would be read.
+void require_plain_numbers(nb::handle array, const char* name);
 
 // Makes views of NumPy arrays and DLPack capsules, and keeps their memory alive.
 class Borrowed {

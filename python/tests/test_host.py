@@ -1,5 +1,6 @@
 """The installed package, with arrays in host memory."""
 
+import multiprocessing
 import subprocess
 import sys
 import threading
@@ -103,6 +104,7 @@ def test_correlations_keep_their_order(imager: uvflow.Imager) -> None:
         (np.ones((4, 4), ">c8"), None, "native byte order"),
         (np.ones((4, 4), "f2"), None, "values: it must be an array"),
         (np.ones((4, 4), "c8,f4")["f0"], None, "values: it must be an array"),
+        (np.ma.ones((4, 4), "c8"), None, "values: its mask would be ignored"),
         (np.ones((4, 4)), None, "must be complex"),
         (np.ones((0, 4), "c8"), None, "is empty"),
         (np.ones(4, "c8"), None, "the shape is"),
@@ -114,6 +116,28 @@ def test_correlations_keep_their_order(imager: uvflow.Imager) -> None:
 def test_wrong_arrays_are_errors(imager: uvflow.Imager, values: Any, out: Any, words: str) -> None:
     with pytest.raises(uvflow.Error, match=words):
         imager.image(uvflow.Planes(values), out=out)
+
+
+@pytest.mark.parametrize("name", ["uvw_m", "frequencies_hz", "values", "weights"])
+def test_quantities_are_refused(imager: uvflow.Imager, name: str) -> None:
+    class Quantity(np.ndarray[Any, Any]):
+        unit = "km"
+
+    data = observation()
+    setattr(data, name, np.asarray(getattr(data, name)).view(Quantity))
+    with pytest.raises(uvflow.Error, match=f"{name}: its unit would be ignored"):
+        imager.image(data, SETTINGS)
+
+
+def test_an_imager_is_refused_after_a_fork(imager: uvflow.Imager) -> None:
+    def use() -> None:
+        with pytest.raises(uvflow.DeviceError, match="fork"):
+            imager.image(uvflow.Planes(noise(4, 4)))
+
+    child = multiprocessing.get_context("fork").Process(target=use, daemon=True)
+    child.start()
+    child.join(60)
+    assert child.exitcode == 0
 
 
 def test_wrong_devices_are_errors() -> None:

@@ -110,6 +110,12 @@ TEST_F(FromC, BadArgumentsAreErrors) {
   EXPECT_EQ(other, nullptr);
 }
 
+TEST_F(FromC, TransposedValuesAreRefusedBeforeTheFrequenciesAreRead) {
+  arrays.values.shape[0] = 3;
+  arrays.values.shape[1] = 100'000'000;
+  EXPECT_FAILS(image(), "as many rows");
+}
+
 TEST_F(FromC, ALaterVersionsStructServesUnlessItAsksForMore) {
   struct {
     uvflow_settings known;
