@@ -27,7 +27,7 @@ inline double plane_error(std::span<const float> image, int width, int height,
   std::vector<Term> terms;
   for (int v = 0; v < height; ++v) {
     for (int u = 0; u < width; ++u)
-      terms.push_back({u - width / 2 + 0.0, v - height / 2 + 0.0, 0, cell(u, v)});
+      terms.push_back({u - std::floor(width / 2.0), v - std::floor(height / 2.0), 0, cell(u, v)});
   }
   return relative_error(image, terms, {width, height, 1.0 / width, 1.0 / height, false});
 }
@@ -102,7 +102,7 @@ struct TwoPoints {
   [[nodiscard]] Value sample(int pixel, int index) const {
     const double* at = &data.uvw_m[index / data.channels * 3];
     const double l = -(pixel % 40 - 20) * 1e-3;
-    const double m = (pixel / 40 - 15) * 1e-3;
+    const double m = (std::floor(pixel / 40.0) - 15) * 1e-3;
     const double metres = at[0] * l + at[1] * m + at[2] * (std::sqrt(1 - l * l - m * m) - 1);
     const double turns = metres * data.frequencies_hz[index % data.channels] / light_speed_m_s;
     return std::polar<double>(pixels_jy[pixel], 2 * std::numbers::pi * turns);
