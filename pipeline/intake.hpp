@@ -46,7 +46,7 @@ class Intake {
   // `before_read` is called before each buffer is filled.
   Intake(Device& device, int staging_buffers, int threads, std::function<void()> before_read);
 
-  // The next of `depth` slots in turn, once it is free, and its number.
+  // The last slot if it is free, or else the next of `depth` once that is, and its number.
   std::pair<InputSlot&, std::size_t> next_slot(std::size_t depth);
 
   // The slot memory that these records would take: none, if the device can use them where they lie.
