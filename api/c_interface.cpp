@@ -251,8 +251,9 @@ uvflow_status uvflow_predict_file(uvflow_imager* imager, const char* model, cons
                                   const char* folder, const uvflow_prediction_settings* settings,
                                   const uvflow_prediction_options* options) {
   return guarded([&] {
-    require(imager, "imager")
-        ->predict_file(require(model, "model"), require(observation, "observation"),
-                       require(folder, "folder"), from_c(settings), from_c(options));
+    require_success(require(imager, "imager")
+                        ->predict_file(require(model, "model"), require(observation, "observation"),
+                                       require(folder, "folder"), from_c(settings),
+                                       from_c(options)));
   });
 }

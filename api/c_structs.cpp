@@ -161,16 +161,10 @@ Planes from_c(const uvflow_planes* given) {
 
 Visibilities from_c(const uvflow_visibilities* given) {
   const auto& c = sized(given, "visibilities");
-  const View values = view_of(c.values);
-  const View uvw_m = view_of(c.uvw_m);
-  // The values' shape says how many frequencies to read, so a transposed one must not get that far.
-  if (values.shape.size() >= 2 && uvw_m.shape != Axes{values.shape[0], 3}) {
-    throw Error("uvw_m: the shape must be [row, 3], with as many rows as the values have");
-  }
-  return {.uvw_m = uvw_m,
-          .values = values,
+  return {.uvw_m = view_of(c.uvw_m),
+          .values = view_of(c.values),
           .weights = view_of(c.weights),
-          .frequencies_hz = frequencies_of(c.frequencies_hz, values.shape[1]),
+          .frequencies_hz = frequencies_of(c.frequencies_hz, c.frequency_count),
           .correlations = pols_of(c.correlations),
           .convention = convention_of(c.stokes_is_sum != 0)};
 }

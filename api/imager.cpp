@@ -107,6 +107,8 @@ Timings Imager::timings() {
   return session()->with_pipeline([](Pipeline& pipeline) { return pipeline.timings(); });
 }
 
+std::uint64_t Imager::bytes_read() const { return session()->pipeline().bytes_read(); }
+
 const std::shared_ptr<Session>& Imager::session() const { return require_unmoved(session_); }
 
 }  // namespace uvflow

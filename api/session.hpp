@@ -45,17 +45,22 @@ class Session {
   Session& operator=(const Session&) = delete;
   ~Session() { pipeline_.wait(); }  // while its jobs can still ask the pipeline how they ended
 
-  [[nodiscard]] const Pipeline& pipeline() const { return pipeline_; }
+  // Only those of its calls that any thread may make can be made without a turn.
+  Pipeline& pipeline() { return pipeline_; }
   [[nodiscard]] const std::shared_ptr<Orphans>& orphans() const { return orphans_; }
 
   // Throws DeviceError if the device has failed, or belongs to the process that this was forked
   // from.
   void require_device() const;
-  // Does that, and calls `use`, when it is this thread's turn.
+  // Does that, once it is this thread's turn.
+  [[nodiscard]] std::unique_lock<std::mutex> take_turn() {
+    std::unique_lock turn(mutex_);
+    require_device();
+    return turn;
+  }
   template <typename Use>
   auto with_pipeline(Use use) {
-    const std::lock_guard lock(mutex_);
-    require_device();
+    const auto turn = take_turn();
     return use(pipeline_);
   }
 

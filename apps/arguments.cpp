@@ -4,8 +4,6 @@
 
 #include "apps/commands.hpp"
 #include "apps/values.hpp"
-#include "kernels/error.hpp"
-#include "pipeline/version.hpp"
 
 namespace uvflow {
 namespace {
@@ -35,12 +33,14 @@ class Options {
   }
 
   // One value each time that it is given, so that it never swallows the inputs after it.
+  template <typename Value>
   CLI::Option* repeatable(const std::string& name, const std::string& shape,
-                          const std::string& help, std::vector<std::string>& target) {
+                          const std::string& help, std::vector<Value>& target) {
     return plain(name, shape, help, target)->allow_extra_args(false);
   }
 
-  CLI::Option* count(const std::string& name, const std::string& help, int& target, int most) {
+  CLI::Option* count(const std::string& name, const std::string& help, int& target,
+                     int most = INT_MAX) {
     return plain(name, "N", help, target)->check(CLI::Range(1, most).description(""));
   }
 
@@ -73,27 +73,26 @@ void add_column_option(Options& options, std::string& column) {
 }
 
 void add_output_options(Options options, ImageCommand& command) {
-  BatchSettings& batch = command.batch;
   options
       .value("-o,--output", "DIR", "The folder to write to, made if need be",
-             [&](const std::string& text) { batch.folder = text; })
+             [&](const std::string& text) { command.folder = text; })
       ->required();
   options.flag("--overwrite", "Replace outputs and reports that exist",
-               [&] { batch.existing = Existing::overwrite; });
+               [&] { command.options.overwrite = true; });
   options.repeatable("--report", "FILE", "Save the timings as .json or .html; repeatable",
-                     command.reports);
-  options.plain("--trace", "FILE", "Save the timeline for Perfetto", command.trace);
+                     command.options.reports.paths);
+  options.plain("--trace", "FILE", "Save the timeline for Perfetto", command.options.reports.trace);
   options.flag("-q,--quiet", "Print only errors", [&] { command.quiet = true; });
 }
 
-void add_product_options(Options options, BatchSettings& batch) {
+void add_product_options(Options options, ImageCommand& command) {
   options.value("--pol", "LIST", "I, IQUV, XX,YY... (default: I, or all gridded planes)",
-                [&](const std::string& text) { batch.image.pols = parse_polarisations(text); });
-  options.flag("--psf", "Also write the PSF, and fit the beam", [&] { batch.image.psf = true; });
+                [&](const std::string& text) { command.image.pols = parse_polarisations(text); });
+  options.flag("--psf", "Also write the PSF, and fit the beam", [&] { command.image.psf = true; });
   options.flag("--preview", "Also write a PNG of each product",
-               [&] { batch.writes_previews = true; });
+               [&] { command.options.previews = true; });
   options.flag("--resume", "Skip what is done, and redo what is partial or stale",
-               [&] { batch.resumes = true; });
+               [&] { command.options.resume = true; });
 }
 
 void add_accuracy_options(Options& options, ImageSettings& image) {
@@ -101,8 +100,8 @@ void add_accuracy_options(Options& options, ImageSettings& image) {
   options.flag("--no-w", "Ignore w: the flat sum", [&] { image.corrects_w = false; });
 }
 
-// `clean` becomes the batch's own once it is known that --clean was given.
-void add_clean_options(CLI::App& app, BatchSettings& batch, CleanSettings& clean) {
+// `clean` becomes the command's own once it is known that --clean was given.
+void add_clean_options(CLI::App& app, ImageCommand& command, CleanSettings& clean) {
   Options options(app, "Deconvolving");
   options.flag("--clean", "Also write -image, -model and -residual.fits", [] {});
   for (CLI::Option* option :
@@ -117,7 +116,7 @@ void add_clean_options(CLI::App& app, BatchSettings& batch, CleanSettings& clean
                       "Stop at this many times the noise (default: 3; 0 is off)",
                       clean.auto_threshold_sigma),
         options.value("--mask", "FILE", "A FITS image that is zero where no component may lie",
-                      [&](const std::string& text) { batch.mask = text; }),
+                      [&](const std::string& text) { command.options.mask = text; }),
         options.plain("--auto-mask", "SIGMA",
                       "Place components down to here, then only deepen them",
                       clean.auto_mask_sigma),
@@ -145,11 +144,12 @@ void add_gridding_options(Options options, ImageSettings& image) {
                 [&](const std::string& text) { image.intervals_out = parse_plane_count(text); });
 }
 
-void add_selection_options(Options options, BatchSettings& batch) {
-  ImageSettings& image = batch.image;
-  add_field_option(options, batch.fields);
-  add_column_option(options, batch.data_column);
-  options.flag("--combine", "Make one image of all the inputs", [&] { batch.combines = true; });
+void add_selection_options(Options options, ImageCommand& command) {
+  ImageSettings& image = command.image;
+  add_field_option(options, command.options.fields);
+  add_column_option(options, command.options.data_column);
+  options.flag("--combine", "Make one image of all the inputs",
+               [&] { command.options.combine = true; });
   options.value("--channels", "LIST", "As 0-63,96: from 0, through the bands of a row",
                 [&](const std::string& text) { image.channels = parse_index_ranges(text); });
   options.value("--times", "LIST", "As 0-99: the distinct times, in order from 0",
@@ -175,10 +175,10 @@ CLI::App* add_image(CLI::App& app, ImageCommand& command, CleanSettings& clean) 
   CLI::App& image = *app.add_subcommand("image", "Image visibilities or gridded uv planes");
   add_inputs(image, command.inputs);
   add_output_options({image, "Output"}, command);
-  add_product_options({image, "Output"}, command.batch);
-  add_gridding_options({image, "Imaging visibilities"}, command.batch.image);
-  add_selection_options({image, "Selecting visibilities"}, command.batch);
-  add_clean_options(image, command.batch, clean);
+  add_product_options({image, "Output"}, command);
+  add_gridding_options({image, "Imaging visibilities"}, command.image);
+  add_selection_options({image, "Selecting visibilities"}, command);
+  add_clean_options(image, command, clean);
   add_pipeline_options({image, "Running"}, command.devices, command.pipeline);
   image.footer(
       "Each input gives DIR/<stem>-dirty.fits. For example:\n"
@@ -193,20 +193,18 @@ CLI::App* add_image(CLI::App& app, ImageCommand& command, CleanSettings& clean) 
 CLI::App* add_predict(CLI::App& app, PredictCommand& command) {
   CLI::App& predict =
       *app.add_subcommand("predict", "Write a model's visibilities as a new UVFITS");
-  Prediction& prediction = command.prediction;
-  predict
-      .add_option("MODEL", prediction.model, "A FITS image in Jy/pixel, or with an AIPS CC table")
+  predict.add_option("MODEL", command.model, "A FITS image in Jy/pixel, or with an AIPS CC table")
       ->required()
       ->type_name("");
-  predict.add_option("OBSERVATION", prediction.observation, "UVFITS, which is never changed")
+  predict.add_option("OBSERVATION", command.observation, "UVFITS, which is never changed")
       ->required()
       ->type_name("");
   add_output_options({predict, "Output"}, command.common);
   Options options(predict, "Predicting");
-  options.flag("--subtract", "Write the data less the model", [&] { prediction.subtracts = true; });
-  options.repeatable("--field", "NAME|ID", "The source (default: the one at the model's centre)",
-                     command.common.batch.fields);
-  add_accuracy_options(options, command.common.batch.image);
+  options.flag("--subtract", "Write the data less the model", [&] { command.subtract = true; });
+  options.plain("--field", "NAME|ID", "The source (default: the one at the model's centre)",
+                command.field);
+  add_accuracy_options(options, command.common.image);
   add_pipeline_options({predict, "Running"}, command.common.devices, command.common.pipeline);
   predict.footer("It writes DIR/<stem>-predicted.uvfits, or DIR/<stem>-subtracted.uvfits.");
   return &predict;
@@ -216,8 +214,8 @@ CLI::App* add_info(CLI::App& app, InfoCommand& command) {
   CLI::App& info = *app.add_subcommand("info", "Describe inputs, and the images they would give");
   add_inputs(info, command.inputs);
   Options options(info, "Options");
-  add_field_option(options, command.fields);
-  add_column_option(options, command.data_column);
+  add_field_option(options, command.options.fields);
+  add_column_option(options, command.options.data_column);
   info.footer("");
   return &info;
 }
@@ -225,28 +223,29 @@ CLI::App* add_info(CLI::App& app, InfoCommand& command) {
 void add_simulate(CLI::App& app, SimulateCommand& command) {
   CLI::App& simulate = *app.add_subcommand("simulate", "Make an input from known sources");
   simulate.add_option("FILE", command.path, "The file to write")->required()->type_name("");
+  Simulation& settings = command.simulation;
   Options both(simulate, "Options");
-  both.flag("--planes", "Write gridded planes, not UVFITS", [&] { command.makes_planes = true; });
-  both.plain("--array", "NAME", "demo (default for UVFITS), snapshot or track", command.array);
-  both.plain("--sky", "NAME", "galaxy (default for the demo array) or points", command.sky);
-  both.count("--sources", "How many points (default: 5)", command.sources, 100000);
+  both.flag("--planes", "Write gridded planes, not UVFITS", [&] { settings.makes_planes = true; });
+  both.plain("--array", "NAME", "demo (default for UVFITS), snapshot or track", settings.array);
+  both.plain("--sky", "NAME", "galaxy (default for the demo array) or points", settings.sky);
+  both.count("--sources", "How many points (default: 5)", settings.sources);
   both.value("--size", "N|NxM", "The image that the sky fills", [&](const std::string& text) {
-    std::tie(command.width, command.height) = parse_size(text);
+    std::tie(settings.width, settings.height) = parse_size(text);
   });
   both.value("--scale", "ANGLE", "Its pixel size",
-             [&](const std::string& text) { command.pixel_rad = parse_angle_rad(text); });
-  both.plain("--basis", "NAME", "linear (default for UVFITS), circular or stokes", command.basis);
-  both.count("--correlations", "1, 2 or 4 (default)", command.correlations, 4);
+             [&](const std::string& text) { settings.pixel_rad = parse_angle_rad(text); });
+  both.plain("--basis", "NAME", "linear (default for UVFITS), circular or stokes", settings.basis);
+  both.count("--correlations", "1, 2 or 4 (default)", settings.correlations);
   both.flag("--weights", "Store unequal weights, or for planes any",
-            [&] { command.weights = true; });
-  both.plain("--seed", "N", "For the antennas, sources and noise (default: 1)", command.seed);
-  both.flag("--overwrite", "Replace the file", [&] { command.existing = Existing::overwrite; });
+            [&] { settings.weights = true; });
+  both.plain("--seed", "N", "For the antennas, sources and noise (default: 1)", settings.seed);
+  both.flag("--overwrite", "Replace the file", [&] { settings.overwrite = true; });
   Options array(simulate, "Changing the array");
-  array.count("--antennas", "How many antennas", command.antennas, 2047);
-  array.count("--times", "How many integrations", command.times, 10000000);
-  array.count("--channels", "How many channels", command.channels, 1000000);
-  array.plain("--noise", "JY", "Noise in each sample of UVFITS", command.noise_jy);
-  Options(simulate, "Planes").count("--frames", "Planes along FREQ", command.frames, 100000000);
+  array.count("--antennas", "How many antennas", settings.antennas);
+  array.count("--times", "How many integrations", settings.times);
+  array.count("--channels", "How many channels", settings.channels);
+  array.plain("--noise", "JY", "Noise in each sample of UVFITS", settings.noise_jy);
+  Options(simulate, "Planes").count("--frames", "Planes along FREQ", settings.frames);
   simulate.footer(
       "Without --array, every cell of the planes is filled. For example:\n"
       "  uvflow simulate galaxy.uvfits --noise 0.5\n"
@@ -257,7 +256,7 @@ void add_simulate(CLI::App& app, SimulateCommand& command) {
 
 Request parse_arguments(int argc, const char* const* argv) {
   CLI::App app("Images radio interferometer data, on a GPU or the CPU.", "uvflow");
-  app.set_version_flag("--version", fmt::format("uvflow {}", version));
+  app.set_version_flag("--version", fmt::format("uvflow {}", library_version()));
   app.require_subcommand(0, 1);
   app.get_formatter()->column_width(28);
   app.footer("'uvflow COMMAND --help' lists a command's options.");
@@ -282,7 +281,7 @@ Request parse_arguments(int argc, const char* const* argv) {
     std::fputs(app.help().c_str(), stderr);
     return exit_refused;
   }
-  if (image_app->count("--clean") > 0) image.batch.image.clean = clean;
+  if (image_app->count("--clean") > 0) image.image.clean = clean;
   if (image_app->parsed()) return image;
   if (predict_app->parsed()) return predict;
   return info_app->parsed() ? Request{info} : Request{simulate};

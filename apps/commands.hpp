@@ -3,9 +3,7 @@
 
 #include <variant>
 
-#include "apps/devices.hpp"
-#include "io/batch/prediction.hpp"
-#include "io/simulate/array.hpp"
+#include "uvflow/uvflow.hpp"
 
 namespace uvflow {
 
@@ -19,41 +17,28 @@ enum ExitStatus : int {
 
 struct ImageCommand {
   std::vector<std::string> inputs;
-  BatchSettings batch;
+  std::filesystem::path folder;
+  ImageSettings image;
+  FileOptions options{.returns_outcomes = false};
   DeviceList devices;
   PipelineSettings pipeline;
-  std::vector<std::string> reports;
-  std::string trace;
   bool quiet = false;
 };
 
 struct PredictCommand {
-  Prediction prediction;
+  std::string model, observation, field;
+  bool subtract = false;
   ImageCommand common;  // the options that it shares with `image`
 };
 
 struct InfoCommand {
   std::vector<std::string> inputs;
-  std::vector<std::string> fields;
-  std::string data_column;
+  FileOptions options;
 };
 
 struct SimulateCommand {
-  bool makes_planes = false;
   std::string path;
-  Existing existing = Existing::keep;
-  std::string array;  // empty means "demo" for visibilities, and every cell filled for planes
-  std::string sky;    // empty means the galaxy for the demo array, and otherwise points
-  std::string basis;  // empty means linear for visibilities, and stokes for planes
-  int sources = 5;
-  int correlations = 4;
-  std::uint64_t seed = 1;
-  // Zero keeps the array's own.
-  int width = 0, height = 0, antennas = 0, times = 0, channels = 0;
-  double pixel_rad = 0;
-  int frames = 1;
-  bool weights = false;
-  double noise_jy = 0;
+  Simulation simulation;
 };
 
 int run(const ImageCommand& command);
@@ -68,6 +53,7 @@ Request parse_arguments(int argc, const char* const* argv);
 
 // "uvflow: NAME: CAUSE", safe for a terminal.
 std::string complaint(std::string_view name, std::string_view cause);
+void complain(std::string_view name, std::string_view cause);
 
 // Runs a command and returns its status. If it throws, complains and returns the status for that.
 int status_of(const std::function<int()>& command);

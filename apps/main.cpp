@@ -2,6 +2,7 @@
 
 int main(int argc, char** argv) {
   using namespace uvflow;
+  stop_restoring_current_gpu();
   return status_of([&] {
     return std::visit(
         []<typename Command>(const Command& command) -> int {

@@ -7,8 +7,6 @@
 #include <charconv>
 #include <optional>
 
-#include "kernels/error.hpp"
-
 namespace uvflow {
 namespace {
 

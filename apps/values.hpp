@@ -4,7 +4,7 @@
 #include <string_view>
 #include <utility>
 
-#include "apps/devices.hpp"
+#include "uvflow/uvflow.hpp"
 
 namespace uvflow {
 

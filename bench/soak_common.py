@@ -2,6 +2,8 @@
 
 import argparse
 import subprocess
+import tempfile
+from collections.abc import Callable
 from pathlib import Path
 
 
@@ -12,6 +14,13 @@ def argument_parser(description: str | None) -> argparse.ArgumentParser:
     parser.add_argument("--device", default="auto", help="as for uvflow image")
     parser.add_argument("--scratch", type=Path, help="where to work (default: TMPDIR)")
     return parser
+
+
+def run_in_scratch(
+    soak: Callable[[argparse.Namespace, Path], None], arguments: argparse.Namespace
+) -> None:
+    with tempfile.TemporaryDirectory(dir=arguments.scratch) as folder:
+        soak(arguments, Path(folder))
 
 
 def make_inputs(programs: Path, folder: Path, count: int, side: int) -> Path:

@@ -5,17 +5,15 @@ import argparse
 import json
 import os
 import subprocess
-import tempfile
 import time
 from pathlib import Path
 from typing import NamedTuple
 
-from soak_common import argument_parser, make_inputs, require
+from soak_common import argument_parser, make_inputs, require, run_in_scratch
 
 SAMPLES = 50
-# Each input's outcome is kept for the report, and the timings' history fills to its bound.
-ALLOWED_MIB_PER_INPUT = 2 / 1024
-ALLOWED_MIB = 16
+# Thread pools and the allocator settle in the first fifth, and then wander by this much.
+ALLOWED_MIB = 2
 # They vary with how many inputs are open ahead, and how many outputs are being written.
 ALLOWED_DESCRIPTORS = 32
 
@@ -71,8 +69,7 @@ def soak(arguments: argparse.Namespace, folder: Path) -> None:
         peaks.append(Usage(*map(max, zip(*some, strict=True))))
         print("  host {:7.1f} MiB   GPU {:6.0f} MiB   {:3} descriptors".format(*peaks[-1]))
     first, last = peaks[0], peaks[-1]
-    allowed_mib = ALLOWED_MIB + ALLOWED_MIB_PER_INPUT * files
-    require(last.host_mib - first.host_mib <= allowed_mib, "host memory grew")
+    require(last.host_mib - first.host_mib <= ALLOWED_MIB, "host memory grew")
     require(last.gpu_mib - first.gpu_mib <= ALLOWED_MIB, "GPU memory grew")
     require(last.descriptors - first.descriptors <= ALLOWED_DESCRIPTORS, "descriptors grew")
 
@@ -80,9 +77,7 @@ def soak(arguments: argparse.Namespace, folder: Path) -> None:
 def main() -> None:
     parser = argument_parser(__doc__)
     parser.add_argument("--files", type=int, default=10_000, help="at least 1000")
-    arguments = parser.parse_args()
-    with tempfile.TemporaryDirectory(dir=arguments.scratch) as folder:
-        soak(arguments, Path(folder))
+    run_in_scratch(soak, parser.parse_args())
 
 
 if __name__ == "__main__":

@@ -10,11 +10,10 @@ import shlex
 import signal
 import struct
 import subprocess
-import tempfile
 import time
 from pathlib import Path
 
-from soak_common import argument_parser, make_inputs, require
+from soak_common import argument_parser, make_inputs, require, run_in_scratch
 
 BLOCK_BYTES = 2880
 KILLS_PER_BATCH = 4
@@ -120,9 +119,7 @@ def main() -> None:
     parser.add_argument("--kills", type=int, default=200)
     parser.add_argument("--files", type=int, default=32, help="in each batch")
     parser.add_argument("--ranks", type=int, default=0, help="use uvflow-mpi, and kill one rank")
-    arguments = parser.parse_args()
-    with tempfile.TemporaryDirectory(dir=arguments.scratch) as folder:
-        soak(arguments, Path(folder))
+    run_in_scratch(soak, parser.parse_args())
 
 
 if __name__ == "__main__":

@@ -1,6 +1,8 @@
 include(CMakePackageConfigHelpers)
 include(GNUInstallDirs)
 
+file(RELATIVE_PATH bin_to_lib ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBDIR})
+set_target_properties(uvflow PROPERTIES INSTALL_RPATH $ORIGIN/${bin_to_lib})
 install(TARGETS uvflow)
 install(TARGETS uvflow_shared EXPORT uvflow INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
 install(DIRECTORY ${PROJECT_BINARY_DIR}/include/uvflow TYPE INCLUDE)

@@ -12,7 +12,8 @@ int main(void) {
   const uvflow_visibilities data = {.size = sizeof data,
                                     .uvw_m = {uvw_m, UVFLOW_FLOAT64, 2, {3, 3}},
                                     .values = {values, UVFLOW_COMPLEX64, 2, {3, 1}},
-                                    .frequencies_hz = &frequency_hz};
+                                    .frequencies_hz = &frequency_hz,
+                                    .frequency_count = 1};
   const uvflow_settings settings = {
       .size = sizeof settings, .width = 64, .height = 64, .pixel_rad = 5e-4};
   const uvflow_images images = {.size = sizeof images,

@@ -10,9 +10,7 @@ namespace uvflow {
 // or was left out of the build.
 std::vector<std::string> gpu_addresses();
 
-// A library call restores its thread's current GPU, which starts CUDA on GPU 0 if the thread had
-// not chosen one. A program that uses CUDA only through uvflow clears this first, to be spared
-// that.
+// Whether a call leaves its thread's current GPU as it found it.
 inline std::atomic<bool> restores_current_gpu = true;
 
 }  // namespace uvflow

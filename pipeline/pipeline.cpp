@@ -162,6 +162,12 @@ std::uint64_t Pipeline::bytes_read() const { return engine_->scheduler.intake().
 
 std::size_t Pipeline::peak_device_bytes() const { return engine_->scheduler.device().peak_bytes(); }
 
+void Pipeline::restart_timings(std::size_t least_kept_spans) {
+  wait();
+  engine_->collect_times();
+  engine_->scheduler.profiler().restart(least_kept_spans);
+}
+
 Timings Pipeline::timings() {
   wait();
   engine_->collect_times();

@@ -70,8 +70,9 @@ class Pipeline {
   void time_on_host(Stage stage, std::string_view role, const std::function<void()>& work);
   [[nodiscard]] std::uint64_t bytes_read() const;
   [[nodiscard]] std::size_t peak_device_bytes() const;
-  // Waits, and reports on everything since the imager was created.
+  // Waits, and reports on everything since the imager was created or its timings were restarted.
   Timings timings();
+  void restart_timings(std::size_t least_kept_spans);
 
  private:
   class Engine;

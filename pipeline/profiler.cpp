@@ -32,7 +32,7 @@ double DurationHistogram::quantile(double fraction) const {
 }
 
 void BusyTime::add(double start_ms, double end_ms) {
-  constexpr std::size_t max_recent = 16384;
+  constexpr std::size_t max_recent = 4096;
   start_ms = std::max(start_ms, settled_until_ms_);
   if (end_ms <= start_ms) return;
   auto next = recent_.upper_bound(start_ms);
@@ -57,6 +57,19 @@ double BusyTime::total_ms() const {
 
 Profiler::Profiler(Clock::time_point origin, std::size_t kept_spans)
     : origin_(origin), startup_ms_(to_ms(Clock::now() - origin)), kept_spans_(kept_spans) {}
+
+void Profiler::restart(std::size_t least_kept_spans) {
+  const std::lock_guard lock(mutex_);
+  if (!stages_.empty()) startup_ms_ = 0;
+  const std::chrono::duration<double, std::milli> startup(startup_ms_);
+  origin_ = Clock::now() - std::chrono::duration_cast<Clock::duration>(startup);
+  kept_spans_ = std::max(kept_spans_, least_kept_spans);
+  stages_.clear();
+  busy_ = {};
+  any_busy_ = {};
+  spans_.clear();
+  dropped_spans_ = 0;
+}
 
 int Profiler::add_lane(std::string name) {
   const std::lock_guard lock(mutex_);

@@ -52,6 +52,9 @@ class Profiler {
   // The time from `origin` until now is the start-up.
   Profiler(Clock::time_point origin, std::size_t kept_spans);
 
+  // Forgets all that was recorded. The start-up still counts if nothing was.
+  void restart(std::size_t least_kept_spans);
+
   // Lanes are shown in the order added.
   int add_lane(std::string name);
   // The calling thread's lane, named `role` and numbered when it is first asked for.

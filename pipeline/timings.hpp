@@ -68,7 +68,7 @@ struct StageTiming {
   std::vector<PolarisationTiming> polarisations;  // leaves out work that they share
 };
 
-// One execution of a stage. Times count from the creation of the imager.
+// One execution of a stage. Times count from the start of the run.
 struct TimedSpan {
   Stage stage = Stage::read;
   Pol pol = Pol::none;

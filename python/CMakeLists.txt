@@ -2,7 +2,8 @@
 find_package(Python 3.10 REQUIRED COMPONENTS Interpreter Development.Module)
 find_package(nanobind CONFIG REQUIRED)
 
-nanobind_add_module(_core NB_SUPPRESS_WARNINGS arrays.cpp conversions.cpp module.cpp results.cpp)
+nanobind_add_module(_core NB_SUPPRESS_WARNINGS
+  arrays.cpp conversions.cpp module.cpp results.cpp streams.cpp)
 target_link_libraries(_core PRIVATE uvflow::uvflow)
 set_target_properties(_core PROPERTIES INSTALL_RPATH $ORIGIN)
 

@@ -62,23 +62,34 @@ std::optional<MutableView> view_of_dlpack(nb::handle given, std::vector<Array>& 
   return view;
 }
 
-MutableView usable(const std::optional<MutableView>& view, const char* name, const char* kind) {
-  if (view) return *view;
-  throw Error(std::string(name) + ": it must be " + kind +
-              " array of float32, float64, complex64 or complex128, in native byte order, with "
-              "at most four axes");
+bool is_numpy(nb::handle array) {
+  return std::string_view(Py_TYPE(array.ptr())->tp_name) == "numpy.ndarray";
+}
+
+// Its index, if DLPack says that the array is on one.
+std::optional<int> gpu_of(nb::handle array) {
+  const auto [kind, index] =
+      nb::cast<std::pair<nb::object, int>>(array.attr("__dlpack_device__")());
+  switch (const int code = nb::cast<int>(nb::int_(kind))) {
+    case nb::device::cuda::value:
+    case nb::device::cuda_managed::value: return index;
+    case nb::device::cpu::value:
+    case nb::device::cuda_host::value:
+    case nb::device::rocm_host::value: return {};
+    default:
+      throw Error("an array is on neither the host nor a CUDA GPU (DLPack device " +
+                  std::to_string(code) + ")");
+  }
 }
 
 }  // namespace
 
-bool is_numpy_or_none(nb::handle array) {
-  return array.is_none() || std::string_view(Py_TYPE(array.ptr())->tp_name) == "numpy.ndarray";
-}
-
 void require_plain_numbers(nb::handle array, const char* name) {
-  if (is_numpy_or_none(array)) return;
+  if (is_numpy(array)) return;
+  // Asking first spares an exception for each.
   const auto has = [&](const char* member) {
-    return !nb::getattr(array, member, nb::none()).is_none();
+    const nb::str key(member);
+    return nb::hasattr(array, key) && !array.attr(key).is_none();
   };
   if (has("mask")) {
     throw Error(std::string(name) +
@@ -90,19 +101,41 @@ void require_plain_numbers(nb::handle array, const char* name) {
   }
 }
 
-View Borrowed::input(nb::handle array, const char* name) {
-  if (array.is_none()) return {};
-  require_plain_numbers(array, name);
-  return usable(is_numpy_or_none(array) ? view_of_numpy(array, false, numpy_)
-                                        : view_of_dlpack(array, inputs_),
-                name, "an");
+Borrowed::Borrowed(nb::handle stream) {
+  if (!stream.is_none()) stream_ = handle_of(stream);
 }
 
-MutableView Borrowed::output(nb::handle array, const char* name) {
+template <typename Array>
+MutableView Borrowed::borrow(nb::handle array, const char* name, std::vector<Array>& kept) {
   if (array.is_none()) return {};
-  return usable(is_numpy_or_none(array) ? view_of_numpy(array, true, numpy_)
-                                        : view_of_dlpack(array, outputs_),
-                name, "a writable");
+  require_plain_numbers(array, name);
+  constexpr bool writes = std::is_same_v<Array, nb::ndarray<>>;
+  std::optional<MutableView> view;
+  std::optional<int> gpu;
+  if (is_numpy(array)) {
+    view = view_of_numpy(array, writes, numpy_);
+  } else if (nb::hasattr(array, nb::str("__dlpack_device__")) && (gpu = gpu_of(array))) {
+    if (!stream_) stream_ = current_stream_of(array, *gpu);
+    view = view_of_dlpack(array.attr("__dlpack__")(nb::arg("stream") = *stream_), kept);
+  } else {
+    view = view_of_dlpack(array, kept);
+  }
+  has_host_output_ |= writes && !gpu;
+  if (view) return *view;
+  throw Error(std::string(name) + ": it must be " + (writes ? "a writable" : "an") +
+              " array of float32, float64, complex64 or complex128, in native byte order, with "
+              "at most four axes and strides of whole elements");
+}
+
+View Borrowed::input(nb::handle array, const char* name) { return borrow(array, name, inputs_); }
+
+MutableView Borrowed::output(nb::handle array, const char* name) {
+  return borrow(array, name, outputs_);
+}
+
+OptionalStream Borrowed::stream() const {
+  if (!stream_) return {};
+  return CudaStream{reinterpret_cast<void*>(*stream_)};  // NOLINT(performance-no-int-to-ptr)
 }
 
 nb::object to_numpy(const View& view, nb::handle owner) {

@@ -10,6 +10,11 @@ T member(nb::handle object, const char* name) {
   throw nb::type_error((std::string(name) + " has the wrong type, or is out of range").c_str());
 }
 
+// NumPy's booleans are no bools, so their truth is asked for.
+bool flag(nb::handle object, const char* name) {
+  return static_cast<bool>(nb::bool_(object.attr(name)));
+}
+
 // A string is read as the command line reads it. A sequence keeps its order.
 std::vector<Pol> pols_from(nb::handle object, const char* name) {
   const nb::object given = object.attr(name);
@@ -69,7 +74,7 @@ std::vector<double> frequencies_from(nb::handle data) {
 }
 
 StokesConvention convention_from(nb::handle data) {
-  return member<bool>(data, "stokes_is_sum") ? StokesConvention::sum : StokesConvention::mean;
+  return flag(data, "stokes_is_sum") ? StokesConvention::sum : StokesConvention::mean;
 }
 
 std::shared_ptr<CleanMask> mask_from(nb::handle clean) {
@@ -101,9 +106,9 @@ std::optional<CleanSettings> clean_from(nb::handle clean) {
 
 }  // namespace
 
-Input::Input(nb::handle data, nb::handle values, nb::handle weights, nb::handle uvw_m) {
-  if (!uvw_m.is_none() || !nb::hasattr(data, "u_origin")) {
-    arrays = Visibilities{.uvw_m = borrowed.input(uvw_m, "uvw_m"),
+Input::Input(nb::handle data, nb::handle stream) : borrowed(stream) {
+  if (nb::hasattr(data, nb::str("uvw_m"))) {
+    arrays = Visibilities{.uvw_m = borrowed.input(data.attr("uvw_m"), "uvw_m"),
                           .frequencies_hz = frequencies_from(data)};
   } else {
     arrays = Planes{.u_step_wavelengths = member<double>(data, "u_step_wavelengths"),
@@ -113,42 +118,32 @@ Input::Input(nb::handle data, nb::handle values, nb::handle weights, nb::handle 
   }
   std::visit(
       [&](auto& input) {
-        input.values = borrowed.input(values, "values");
-        input.weights = borrowed.input(weights, "weights");
+        input.values = borrowed.input(data.attr("values"), "values");
+        input.weights = borrowed.input(data.attr("weights"), "weights");
         input.correlations = axis_names_from(data, "correlations");
         input.convention = convention_from(data);
       },
       arrays);
 }
 
-std::optional<Input> numpy_input(nb::handle data, const nb::tuple& outputs) {
-  const nb::object values = data.attr("values");
-  const nb::object weights = data.attr("weights");
-  const nb::object uvw_m = nb::getattr(data, "uvw_m", nb::none());
-  if (!is_numpy_or_none(values) || !is_numpy_or_none(weights) || !is_numpy_or_none(uvw_m))
-    return {};
-  for (const nb::handle output : outputs) {
-    if (!is_numpy_or_none(output)) return {};
-  }
-  return Input(data, values, weights, uvw_m);
-}
-
-PredictionInput::PredictionInput(nb::handle model_data, nb::handle sampling_data,
-                                 nb::handle pixels_jy, nb::handle uvw_m)
-    : model{borrowed.input(pixels_jy, "pixels_jy"), member<double>(model_data, "pixel_rad"),
-            axis_names_from(model_data, "pols"), frequencies_from(model_data)},
-      sampling{borrowed.input(uvw_m, "uvw_m"), frequencies_from(sampling_data),
-               axis_names_from(sampling_data, "correlations"), convention_from(sampling_data)} {}
+PredictionInput::PredictionInput(nb::handle model_data, nb::handle sampling_data, nb::handle stream)
+    : borrowed(stream),
+      model{borrowed.input(model_data.attr("pixels_jy"), "pixels_jy"),
+            member<double>(model_data, "pixel_rad"), axis_names_from(model_data, "pols"),
+            frequencies_from(model_data)},
+      sampling{borrowed.input(sampling_data.attr("uvw_m"), "uvw_m"),
+               frequencies_from(sampling_data), axis_names_from(sampling_data, "correlations"),
+               convention_from(sampling_data)} {}
 
 ImageSettings settings_from(nb::handle settings) {
   return {.pols = pols_from(settings, "pols"),
-          .psf = member<bool>(settings, "psf"),
+          .psf = flag(settings, "psf"),
           .clean = clean_from(settings.attr("clean")),
           .width = member<int>(settings, "width"),
           .height = member<int>(settings, "height"),
           .pixel_rad = member<double>(settings, "pixel_rad"),
           .epsilon = member<double>(settings, "epsilon"),
-          .corrects_w = member<bool>(settings, "corrects_w"),
+          .corrects_w = flag(settings, "corrects_w"),
           .max_w_wavelengths = member<std::optional<double>>(settings, "max_w_wavelengths"),
           .weighting = {scheme_from(member<std::string>(settings, "weighting")),
                         member<double>(settings, "robustness")},

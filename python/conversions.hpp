@@ -17,37 +17,47 @@ namespace uvflow::python {
 
 namespace nb = nanobind;
 
-bool is_numpy_or_none(nb::handle array);
 // Refuses masked arrays and quantities, of which only the numbers would be read.
 void require_plain_numbers(nb::handle array, const char* name);
 
-// Makes views of NumPy arrays and DLPack capsules, and keeps their memory alive.
+// The cudaStream_t of a CuPy or PyTorch stream, of any with `__cuda_stream__`, or of a number.
+std::uintptr_t handle_of(nb::handle stream);
+std::uintptr_t current_stream_of(nb::handle array, int gpu);
+
+// Makes views of the arrays of one call, and keeps their memory alive. Each array's library is told
+// to order its pending work ahead of the call's stream. Nothing is copied.
 class Borrowed {
  public:
+  // If it is None, the stream is the current one of the first GPU array's library.
+  explicit Borrowed(nb::handle stream);
+
   View input(nb::handle array, const char* name);
   MutableView output(nb::handle array, const char* name);
 
+  [[nodiscard]] OptionalStream stream() const;
+  // Whether the stream's order alone says when the outputs are ready.
+  [[nodiscard]] bool is_ordered() const { return stream_ && !has_host_output_; }
+
  private:
+  template <typename Array>
+  MutableView borrow(nb::handle array, const char* name, std::vector<Array>& kept);
+
+  std::optional<std::uintptr_t> stream_;
+  bool has_host_output_ = false;
   std::vector<nb::object> numpy_;
   std::vector<nb::ndarray<nb::ro>> inputs_;
   std::vector<nb::ndarray<>> outputs_;
 };
 
-// The arrays come apart from the dataclass, as Python has had to export them for a stream.
 struct Input {
-  Input(nb::handle data, nb::handle values, nb::handle weights, nb::handle uvw_m);
+  Input(nb::handle data, nb::handle stream);
 
   Borrowed borrowed;
   std::variant<Planes, Visibilities> arrays;
 };
 
-// Nothing, unless every array of the call is NumPy's, and so needs no stream and no export. In
-// Python, finding that out would be a large part of a small call.
-std::optional<Input> numpy_input(nb::handle data, const nb::tuple& outputs);
-
 struct PredictionInput {
-  PredictionInput(nb::handle model_data, nb::handle sampling_data, nb::handle pixels_jy,
-                  nb::handle uvw_m);
+  PredictionInput(nb::handle model_data, nb::handle sampling_data, nb::handle stream);
 
   Borrowed borrowed;
   ModelImage model;

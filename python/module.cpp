@@ -13,11 +13,6 @@ auto without_gil(Work work) {
   return work();
 }
 
-OptionalStream stream_from(std::optional<std::uintptr_t> handle) {
-  if (!handle) return {};
-  return CudaStream{reinterpret_cast<void*>(*handle)};  // NOLINT(performance-no-int-to-ptr)
-}
-
 // Its consumer needs the GIL, so the feed must be let finish without it.
 struct PythonFeed {
   PythonFeed(Imager& imager, const Input& model, const ImageSettings& settings,
@@ -64,45 +59,43 @@ nb::tuple shape_of(const Input& input, const ImageSettings& settings) {
       std::visit([&](const auto& arrays) { return image_shape(arrays, settings); }, input.arrays));
 }
 
-// The package keeps the arrays alive until the job is done.
+// The package keeps the input, and so every array, alive until the job is done.
 template <typename... Arguments>
-JobHandle start(Imager& imager, std::optional<std::uintptr_t> stream, bool waits,
-                const Arguments&... arguments) {
+JobHandle start(Imager& imager, const Borrowed& borrowed, const Arguments&... arguments) {
   const nb::gil_scoped_release release;
-  JobHandle job = imager.enqueue(arguments..., stream_from(stream));
-  if (waits) job.wait();
+  JobHandle job = imager.enqueue(arguments..., borrowed.stream());
+  if (!borrowed.is_ordered()) job.wait();
   return job;
 }
 
-JobHandle enqueue(Imager& imager, const Input& input, const ImageSettings& settings,
-                  const nb::tuple& outputs, std::optional<std::uintptr_t> stream, bool waits) {
-  Borrowed borrowed;
+JobHandle enqueue(Imager& imager, Input& input, const ImageSettings& settings,
+                  const nb::tuple& outputs) {
+  Borrowed& borrowed = input.borrowed;
   const Images images{borrowed.output(outputs[0], "out"), borrowed.output(outputs[1], "psf_out"),
                       borrowed.output(outputs[2], "restored_out"),
                       borrowed.output(outputs[3], "model_out"),
                       borrowed.output(outputs[4], "residual_out")};
   return std::visit(
-      [&](const auto& arrays) { return start(imager, stream, waits, arrays, settings, images); },
+      [&](const auto& arrays) { return start(imager, borrowed, arrays, settings, images); },
       input.arrays);
 }
 
-JobHandle predict(Imager& imager, const PredictionInput& input, double epsilon, bool corrects_w,
-                  nb::handle out, std::optional<std::uintptr_t> stream, bool waits) {
-  Borrowed borrowed;
-  return start(imager, stream, waits, input.model, input.sampling,
-               PredictionSettings{epsilon, corrects_w}, borrowed.output(out, "out"));
+JobHandle predict(Imager& imager, PredictionInput& input, double epsilon, bool corrects_w,
+                  nb::handle out) {
+  const MutableView values = input.borrowed.output(out, "out");
+  return start(imager, input.borrowed, input.model, input.sampling,
+               PredictionSettings{epsilon, corrects_w}, values);
 }
 
 nb::dict result_of(JobHandle& job) {
   return to_python(job.is_done() ? job.wait() : without_gil([&] { return job.wait(); }));
 }
 
-nb::tuple choose_settings(Imager& imager, const Input& input, const ImageSettings& settings,
-                          std::optional<std::uintptr_t> stream) {
+nb::tuple choose_settings(Imager& imager, const Input& input, const ImageSettings& settings) {
   const auto* visibilities = std::get_if<Visibilities>(&input.arrays);
   if (visibilities == nullptr) throw nb::type_error("only visibilities have settings to choose");
   const ImageSettings chosen = without_gil(
-      [&] { return imager.choose_settings(*visibilities, settings, stream_from(stream)); });
+      [&] { return imager.choose_settings(*visibilities, settings, input.borrowed.stream()); });
   return nb::make_tuple(chosen.width, chosen.height, chosen.pixel_rad, to_python(chosen.pols));
 }
 
@@ -111,7 +104,7 @@ std::string image_files(Imager& imager, const std::vector<std::filesystem::path>
                         const FileOptions& options, bool checks) {
   const RunReport report =
       imager.image_files({inputs.begin(), inputs.end()}, folder, settings, options);
-  if (checks) require_success(report);
+  if (checks || !report.workers.at(0).failure.empty()) require_success(report);
   return to_json(report);
 }
 
@@ -119,8 +112,10 @@ std::filesystem::path predict_file(Imager& imager, const std::filesystem::path& 
                                    const std::filesystem::path& observation,
                                    const std::filesystem::path& folder, double epsilon,
                                    bool corrects_w, const PredictionOptions& options) {
-  return imager.predict_file(model, observation, folder, {epsilon, corrects_w}, options)
-      .outputs.at(0);
+  const RunReport report =
+      imager.predict_file(model, observation, folder, {epsilon, corrects_w}, options);
+  require_success(report);
+  return report.inputs.at(0).outputs.at(0);
 }
 
 nb::object acquire(PythonFeed& self, bool waits) {
@@ -147,11 +142,10 @@ void define(nb::module_& module) {
         new (place) ImageSettings(settings_from(settings));
       });
   nb::class_<Input>(module, "Input")
-      .def(nb::init<nb::handle, nb::handle, nb::handle, nb::handle>(), any, any, any, any)
+      .def(nb::init<nb::handle, nb::handle>(), any, any)
       .def("image_shape", shape_of);
-  module.def("numpy_input", numpy_input);
   nb::class_<PredictionInput>(module, "PredictionInput")
-      .def(nb::init<nb::handle, nb::handle, nb::handle, nb::handle>(), any, any, any, any)
+      .def(nb::init<nb::handle, nb::handle, nb::handle>(), any, any, any)
       .def("visibility_shape", [](const PredictionInput& input) {
         return to_python(visibility_shape(input.sampling));
       });
@@ -165,9 +159,9 @@ void define(nb::module_& module) {
       .def("__init__", create, releases_gil)
       .def_prop_ro("device_name", &Imager::device_name)
       .def_prop_ro("gpu_refusal", &Imager::gpu_refusal)
-      .def("enqueue", enqueue, nb::arg(), nb::arg(), nb::arg(), any, nb::arg())
-      .def("predict", predict, nb::arg(), nb::arg(), nb::arg(), any, any, nb::arg())
-      .def("choose_settings", choose_settings, nb::arg(), nb::arg(), any)
+      .def("enqueue", enqueue)
+      .def("predict", predict)
+      .def("choose_settings", choose_settings)
       .def("image_files", image_files, releases_gil)
       .def("predict_file", predict_file, releases_gil)
       .def("wait", &Imager::wait, releases_gil)

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "apps/devices.hpp"
 #include "apps/mpi/world.hpp"
+#include "pipeline/device_list.hpp"
 
 namespace uvflow::mpi {
 

@@ -24,7 +24,7 @@ inline auto members(JobResult& x) {
 }
 inline auto members(Preview& x) { auto& [a, b] = x; return std::tie(a, b); }
 inline auto members(RunReport& x) {
-  auto& [a, b, c, d, e, f, g, h] = x; return std::tie(a, b, c, d, e, f, g, h);
+  auto& [a, b, c, d, e, f, g, h, i, j] = x; return std::tie(a, b, c, d, e, f, g, h, i, j);
 }
 inline auto members(StageTiming& x) { auto& [a, b, c] = x; return std::tie(a, b, c); }
 inline auto members(Timings& x) {

@@ -47,7 +47,8 @@ bool call_c(const Case& job) {
   const uvflow_visibilities data{.size = sizeof data,
                                  .uvw_m = {job.uvw_m, UVFLOW_FLOAT64, 2, {job.rows, 3}},
                                  .values = {job.values, UVFLOW_COMPLEX64, 2, {job.rows, 1}},
-                                 .frequencies_hz = &job.frequency_hz};
+                                 .frequencies_hz = &job.frequency_hz,
+                                 .frequency_count = 1};
   return uvflow_image_visibilities(c_imager, &data, &settings, &images, nullptr, &result) ==
          UVFLOW_OK;
 }

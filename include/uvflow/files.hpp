@@ -1,37 +1,39 @@
-// Working on files, as `uvflow image` and `uvflow predict` do.
+// Working on files, as the `uvflow` command does.
 #pragma once
 
-#include <filesystem>
-
-#include "io/report/run_report.hpp"
+#include "io/batch/options.hpp"
+#include "io/report/printable.hpp"
 #include "pipeline/settings.hpp"
 
 namespace uvflow {
-
-struct FileOptions {
-  std::vector<std::string> fields;  // names or ids of sources; empty for all
-  bool overwrite = false;
-  bool previews = false;
-  std::string data_column;     // of MeasurementSets; empty for CORRECTED_DATA, or else DATA
-  std::filesystem::path mask;  // for CLEAN: a FITS image that is zero where no component may lie
-  bool combine = false;        // all the inputs make one image
-  bool resume = false;         // skips what is done, and redoes what is partial or stale
-};
 
 struct PredictionOptions {
   std::string field;  // the name or id of a source; empty for the one at the model's centre
   bool overwrite = false;
   bool subtract = false;  // writes the data less the model
+  ReportOptions reports;
 };
+
+// What `uvflow info` says of gridded planes, or of one field of visibilities.
+struct Description {
+  std::string input;
+  std::string kind;                                        // empty if it could not be opened
+  std::vector<std::pair<std::string, std::string>> facts;  // each a label and its text
+  std::string error;                                       // if the facts end early, why
+};
+
+// Takes files, folders and @lists. Of the options it uses the fields and the data column.
+UVFLOW_API void describe_files(const std::vector<std::string>& inputs, const FileOptions& options,
+                               const std::function<void(const Description&)>& on_description);
 
 // Images one file into a folder, on an imager of its own, and returns an outcome for each of its
 // fields. Throws Error if any of them fails.
 UVFLOW_API std::vector<InputOutcome> image_file(const std::filesystem::path& input,
                                                 const std::filesystem::path& folder,
                                                 const ImageSettings& settings = {},
-                                                const FileOptions& options = {});
+                                                FileOptions options = {});
 
-// Throws an Error that names the first input to have failed, if one did.
+// Throws DeviceError if a device failed, or else Error if an input or a report did.
 UVFLOW_API void require_success(const RunReport& report);
 
 // What `uvflow image --report` saves.

@@ -121,6 +121,7 @@ typedef struct {
   uvflow_array uvw_m;           /* [row][3] */
   uvflow_array values, weights; /* [row][channel][correlation] */
   const double* frequencies_hz; /* one a channel, in host memory */
+  size_t frequency_count;
   int32_t correlations[4];
   int64_t stokes_is_sum;
 } uvflow_visibilities;

@@ -2,9 +2,11 @@
 // DeviceError.
 #pragma once
 
+#include "pipeline/device_list.hpp"
 #include "uvflow/feed.hpp"
 #include "uvflow/files.hpp"
 #include "uvflow/prediction.hpp"
+#include "uvflow/simulation.hpp"
 
 namespace uvflow {
 
@@ -36,7 +38,16 @@ class JobHandle {
   std::unique_ptr<State> state_;
 };
 
+class Imager;
 class Session;
+
+// Takes files, folders and @lists, and hands each to an imager as it becomes free. A failure of an
+// input or a device is in the report, and the rest are still imaged: see require_success.
+UVFLOW_API RunReport image_files(std::span<Imager> imagers, const std::vector<std::string>& inputs,
+                                 const std::filesystem::path& folder,
+                                 const ImageSettings& settings = {},
+                                 const FileOptions& options = {},
+                                 const BatchObserver& observer = {});
 
 // Holds a device, with the streams, buffers and transform plans that its calls share. Calls from
 // several threads take turns. Jobs and feeds may outlive it.
@@ -90,29 +101,44 @@ class Imager {
   UVFLOW_API Feed open_feed(const Visibilities& model, const ImageSettings& settings,
                             Consumer consumer, int slots = 3);
 
-  // Takes files, folders and @lists. An input that fails has its error in the report, and the rest
-  // are still imaged.
-  UVFLOW_API RunReport image_files(const std::vector<std::string>& inputs,
-                                   const std::filesystem::path& folder,
-                                   const ImageSettings& settings = {},
-                                   const FileOptions& options = {});
+  // The function of that name, on this imager alone.
+  RunReport image_files(const std::vector<std::string>& inputs, const std::filesystem::path& folder,
+                        const ImageSettings& settings = {}, const FileOptions& options = {},
+                        const BatchObserver& observer = {}) {
+    return uvflow::image_files({this, 1}, inputs, folder, settings, options, observer);
+  }
 
-  // Writes a new UVFITS into the folder, or throws Error.
-  UVFLOW_API InputOutcome predict_file(const std::filesystem::path& model,
-                                       const std::filesystem::path& observation,
-                                       const std::filesystem::path& folder,
-                                       const PredictionSettings& settings = {},
-                                       const PredictionOptions& options = {});
+  // Writes a new UVFITS into the folder. A failure is in the report likewise.
+  UVFLOW_API RunReport predict_file(const std::filesystem::path& model,
+                                    const std::filesystem::path& observation,
+                                    const std::filesystem::path& folder,
+                                    const PredictionSettings& settings = {},
+                                    const PredictionOptions& options = {},
+                                    const BatchObserver& observer = {});
 
   // Until every job is done.
   UVFLOW_API void wait();
-  // Waits, and reports on everything since the imager was created.
+  // Waits, and reports on everything since the imager was created, or last began a run on files.
   UVFLOW_API Timings timings();
+  // Of files and pageable arrays, so far. It never waits, so an observer may call it.
+  [[nodiscard]] UVFLOW_API std::uint64_t bytes_read() const;
 
  private:
+  friend RunReport image_files(std::span<Imager>, const std::vector<std::string>&,
+                               const std::filesystem::path&, const ImageSettings&,
+                               const FileOptions&, const BatchObserver&);
   [[nodiscard]] const std::shared_ptr<Session>& session() const;
 
   std::shared_ptr<Session> session_;
 };
+
+// Unless the settings give numbers, they share the cores, and the memory of any device that they
+// have in common. The settings' own device is not used.
+UVFLOW_API std::vector<Imager> open_imagers(const DeviceList& devices,
+                                            const PipelineSettings& settings = {});
+
+// Restoring a thread's current GPU starts CUDA on GPU 0 if the thread had chosen none. A program
+// that uses CUDA only through uvflow calls this first, to be spared that.
+UVFLOW_API void stop_restoring_current_gpu();
 
 }  // namespace uvflow

@@ -4,20 +4,27 @@
 
 #include "io/batch/ledger.hpp"
 #include "io/batch/worker.hpp"
+#include "kernels/error.hpp"
 
 namespace uvflow {
 
 std::vector<BatchInput> list_batch(std::span<const std::string> arguments,
                                    const BatchSettings& settings) {
-  if (settings.combines) return {list_inputs_to_combine(arguments)};
+  validate(settings.image);
+  if (!settings.options.mask.empty()) {
+    if (!settings.image.clean) throw Error("a mask needs the setting `clean`");
+    if (settings.image.clean->mask) throw Error("give the mask as a file or as an array, not both");
+  }
+  if (settings.options.combine) return {list_inputs_to_combine(arguments)};
   return list_inputs(arguments, settings.image.psf);
 }
 
-RunReport image_batch(std::span<Pipeline> imagers, std::span<const BatchInput> inputs,
+RunReport image_batch(std::span<Pipeline* const> imagers, std::span<const BatchInput> inputs,
                       const BatchSettings& settings, const BatchObserver& observer) {
+  observer.on_start(inputs.size());
   Ledger ledger(inputs, settings, observer, imagers.size());
   const auto work = [&](std::size_t worker) {
-    work_on_batch(worker, imagers[worker], inputs, settings, ledger);
+    work_on_batch(worker, *imagers[worker], inputs, settings, ledger);
   };
   std::vector<std::future<void>> others;
   for (std::size_t worker = 1; worker < imagers.size(); ++worker) {
@@ -26,11 +33,6 @@ RunReport image_batch(std::span<Pipeline> imagers, std::span<const BatchInput> i
   work(0);
   for (std::future<void>& other : others) other.get();
   return ledger.close();
-}
-
-RunReport image_batch(Pipeline& imager, std::span<const BatchInput> inputs,
-                      const BatchSettings& settings, const BatchObserver& observer) {
-  return image_batch(std::span(&imager, 1), inputs, settings, observer);
 }
 
 }  // namespace uvflow

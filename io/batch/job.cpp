@@ -33,6 +33,7 @@ class JobOpener {
       : task_(task),
         context_(context),
         settings_(context.settings),
+        options_(context.settings.options),
         input_(context.inputs[task.input]) {}
 
   std::vector<OpenedJob> run() {
@@ -47,10 +48,10 @@ class JobOpener {
     context_.checkpoint();
     if (!input_.error.empty()) throw Error(input_.error);
     job.input_stamp = stamp_of(input_);
-    const InputChoices choices{settings_.fields, settings_.data_column};
-    if (!settings_.mask.empty()) mask_stamp_ = stamp_of_mask();
+    const InputChoices choices{options_.fields, options_.data_column};
+    if (!options_.mask.empty()) mask_stamp_ = stamp_of_mask();
     OpenedInput opened =
-        settings_.combines
+        options_.combine
             ? open_combined(input_.paths(), choices, context_.pool, context_.checkpoint)
             : open_for_imaging(input_.path, choices, context_.pool, context_.checkpoint);
     job.outcome.notes = opened.notes;
@@ -62,15 +63,15 @@ class JobOpener {
   }
 
   [[nodiscard]] std::string stamp_of_mask() const {
-    if (!id_of(settings_.mask))
-      throw Error(fmt::format("there is no mask {}", settings_.mask.string()));
-    return stamp_of({settings_.mask});
+    if (!id_of(options_.mask))
+      throw Error(fmt::format("there is no mask {}", options_.mask.string()));
+    return stamp_of({options_.mask});
   }
 
   void add_planes(Job job, PlaneFile& file) {
     job.settings = {
         .pols = settings_.image.pols, .psf = settings_.image.psf, .clean = settings_.image.clean};
-    if (job.settings != settings_.image || !settings_.fields.empty()) {
+    if (job.settings != settings_.image || !options_.fields.empty()) {
       job.outcome.notes.emplace_back(
           "already gridded, so the options for visibilities do not apply");
     }
@@ -100,18 +101,18 @@ class JobOpener {
     Job& job = opened.job;
     job.cube.fingerprint = fingerprint_of(
         job.input_stamp,
-        fmt::format("{}\n{}\n{}", job.outcome.field, settings_.data_column, mask_stamp_),
+        fmt::format("{}\n{}\n{}", job.outcome.field, options_.data_column, mask_stamp_),
         job.settings);
     if (job.settings.clean)
-      job.cube.history.push_back(clean_provenance(*job.settings.clean, settings_.mask));
-    for (std::size_t i = 0; settings_.combines && i < input_.companions.size(); ++i) {
+      job.cube.history.push_back(clean_provenance(*job.settings.clean, options_.mask));
+    for (std::size_t i = 0; options_.combine && i < input_.companions.size(); ++i) {
       job.cube.history.push_back("combined with " + input_.companions[i].filename().string());
     }
     bool takes_part = true;
     job.outcome.result.error = error_of([&] {
       // A mask is fitted to the whole cube, so that stays with one worker.
-      takes_part = !settings_.mask.empty() ? task_.share.index == 0
-                                           : choose_slice(opened, task_.share, context_.pool);
+      takes_part = !options_.mask.empty() ? task_.share.index == 0
+                                          : choose_slice(opened, task_.share, context_.pool);
       if (!takes_part) return;
       name_outputs(job, names);
       settle_existing(job);
@@ -128,15 +129,15 @@ class JobOpener {
         return context_.dispatcher.claim(job.id, job.outcome.field, word + suffix);
       };
       job.cube.paths[product] = claim(".fits");
-      if (settings_.writes_previews) job.previews[product] = claim(".png");
+      if (options_.previews) job.previews[product] = claim(".png");
     }
   }
 
   void settle_existing(Job& job) {
-    job.cube.existing = settings_.existing;
-    if (settings_.resumes) {
+    job.cube.existing = settings_.existing();
+    if (options_.resume) {
       job.outcome.skipped = is_done(job.cube, context_.checkpoint);
-      if (settings_.existing == Existing::keep) require_own_outputs(job.cube);
+      if (!options_.overwrite) require_own_outputs(job.cube);
       job.cube.existing = Existing::overwrite;
     }
     for (const auto* paths : {&job.cube.paths, &job.previews}) {
@@ -147,6 +148,7 @@ class JobOpener {
   const Task& task_;
   const JobContext& context_;
   const BatchSettings& settings_;
+  const FileOptions& options_;
   const BatchInput& input_;
   std::string mask_stamp_;
   std::vector<OpenedJob> jobs_;

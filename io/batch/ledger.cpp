@@ -5,10 +5,13 @@
 namespace uvflow {
 namespace {
 
+// Outcomes are held back, so that they are reported in the order of their inputs.
+constexpr std::size_t max_held_outcomes = 512;
+
 std::filesystem::path prepared_folder(const BatchSettings& settings) {
   make_folder(settings.folder);
   require_writable(settings.folder);
-  if (settings.resumes) remove_leftovers(settings.folder);
+  if (settings.options.resume) remove_leftovers(settings.folder);
   return settings.folder;
 }
 
@@ -19,11 +22,13 @@ Ledger::Ledger(std::span<const BatchInput> inputs, const BatchSettings& settings
     : inputs_(inputs),
       settings_(settings),
       observer_(observer),
-      names_(prepared_folder(settings), inputs, settings.reserved),
+      shares_(divide_up(worker_count, std::max<std::size_t>(inputs.size(), 1))),
+      reporter_(settings.options, inputs),
+      names_(prepared_folder(settings), inputs, reporter_.paths()),
       workers_(worker_count) {
   for (std::size_t input = 0; input < inputs.size(); ++input) {
-    const std::size_t shares = divide_up(worker_count, inputs.size());
-    for (std::size_t share = 0; share < shares; ++share) tasks_.push_back({input, {share, shares}});
+    for (std::size_t share = 0; share < shares_; ++share)
+      tasks_.push_back({input, {share, shares_}});
   }
 }
 
@@ -72,7 +77,7 @@ std::vector<CubePart> Ledger::gather(JobId job, CubePart part, std::size_t count
 
 bool Ledger::wants_preview() {
   const std::lock_guard lock(mutex_);
-  return previews_promised_++ < settings_.kept_previews;
+  return previews_promised_++ < previews_for(settings_.options.reports);
 }
 
 void Ledger::conclude(JobId job, InputOutcome outcome, std::vector<Preview> previews) {
@@ -87,6 +92,9 @@ void Ledger::conclude(JobId job, InputOutcome outcome, std::vector<Preview> prev
     entry->second = outcome;
   }
   for (Preview& preview : previews) previews_.emplace(job, std::move(preview));
+  if (shares_ == 1 && outcomes_.size() > max_held_outcomes) {
+    reporter_.add(std::move(outcomes_.extract(outcomes_.begin()).mapped()));
+  }
   lock.unlock();
   observer_.on_outcome(outcome);
 }
@@ -107,12 +115,11 @@ RunReport Ledger::close() {
     mark_stopped(job);
   }
   // A run that was being killed as this one began has let go of its files by now.
-  if (settings_.resumes) remove_leftovers(settings_.folder);
+  if (settings_.options.resume) remove_leftovers(settings_.folder);
   RunReport report = merge_workers(std::move(workers_));
-  report.inputs.reserve(outcomes_.size());
-  for (auto& [job, outcome] : outcomes_) report.inputs.push_back(std::move(outcome));
+  for (auto& [job, outcome] : outcomes_) reporter_.add(std::move(outcome));
   for (auto& [job, preview] : previews_) report.previews.push_back(std::move(preview));
-  return report;
+  return reporter_.finish(std::move(report));
 }
 
 void Ledger::mark_stopped(JobId job) {

@@ -6,13 +6,14 @@
 #include "io/batch/batch.hpp"
 #include "io/batch/dispatcher.hpp"
 #include "io/batch/output_names.hpp"
+#include "io/batch/reporter.hpp"
 
 namespace uvflow {
 
 // The one account of a batch: what is left to do, who writes which file, and how each job ended.
 class Ledger final : public Dispatcher {
  public:
-  // Throws Error if the folder cannot be made or written to.
+  // Throws Error if the folder or a report cannot be written.
   Ledger(std::span<const BatchInput> inputs, const BatchSettings& settings,
          const BatchObserver& observer, std::size_t worker_count);
 
@@ -42,12 +43,14 @@ class Ledger final : public Dispatcher {
   std::span<const BatchInput> inputs_;
   const BatchSettings& settings_;
   const BatchObserver& observer_;
+  std::size_t shares_;  // of each input
+  Reporter reporter_;
   OutputNames names_;
   std::mutex mutex_;
   std::deque<Task> tasks_;
   double inputs_done_ = 0;
   std::map<JobId, SharedCube> shared_;
-  std::map<JobId, InputOutcome> outcomes_;
+  std::map<JobId, InputOutcome> outcomes_;  // those not yet reported
   std::multimap<JobId, Preview> previews_;
   std::size_t previews_promised_ = 0;
   std::vector<RunReport> workers_;

@@ -37,6 +37,7 @@ class OutputNames {
   std::filesystem::path folder_;
   std::set<FileId> inputs_;
   std::set<std::string> reserved_;
+  std::set<std::string, std::less<>> sole_stems_;  // whose plain names need no record
   std::mutex mutex_;
   std::map<std::string, Owner> owners_;
 };

@@ -5,6 +5,8 @@
 #include "io/batch/job.hpp"
 #include "io/batch/opened_input.hpp"
 #include "io/batch/output_names.hpp"
+#include "io/batch/reporter.hpp"
+#include "io/batch/worker.hpp"
 #include "io/fits/file_names.hpp"
 #include "io/model/model.hpp"
 #include "io/ms/measurement_set.hpp"
@@ -73,10 +75,8 @@ const OpenedField& field_of(const ModelFile& model, const OpenedInput& opened) {
   return *matches.front();
 }
 
-}  // namespace
-
-InputOutcome predict_file(Pipeline& imager, const Prediction& prediction,
-                          const BatchSettings& settings, const BatchObserver& observer) {
+InputOutcome predict(Pipeline& imager, const Prediction& prediction, const BatchSettings& settings,
+                     const BatchObserver& observer) {
   InputOutcome outcome{.input = prediction.observation.string()};
   const Checkpoint checkpoint = [&] {
     if (observer.should_stop()) throw Error(std::string(stopped_error));
@@ -87,7 +87,7 @@ InputOutcome predict_file(Pipeline& imager, const Prediction& prediction,
     const ModelFile model = read_square_model(prediction.model);
     ThreadPool pool(imager.threads());
     const OpenedInput opened =
-        open_for_imaging(prediction.observation, {settings.fields}, pool, checkpoint);
+        open_for_imaging(prediction.observation, {settings.options.fields}, pool, checkpoint);
     const OpenedField& field = field_of(model, opened);
     outcome.field = field.label;
     outcome.notes = model.notes;
@@ -103,7 +103,7 @@ InputOutcome predict_file(Pipeline& imager, const Prediction& prediction,
     const PredictedSettings output{
         prediction.observation,
         path,
-        settings.existing,
+        settings.existing(),
         prediction.subtracts ? PredictMode::subtract : PredictMode::replace,
         field.label.empty() ? std::nullopt : std::optional(field.input.fields.front().id),
         {fmt::format("uvflow {} with the model {}", version,
@@ -119,8 +119,21 @@ InputOutcome predict_file(Pipeline& imager, const Prediction& prediction,
     if (outcome.result.error.empty()) outcome.outputs = {path.string()};
   });
   if (!error.empty()) outcome.result.error = error;
-  observer.on_outcome(outcome);
   return outcome;
+}
+
+}  // namespace
+
+RunReport predict_file(Pipeline& imager, const Prediction& prediction,
+                       const BatchSettings& settings, const BatchObserver& observer) {
+  observer.on_start(1);
+  const BatchInput input{.path = prediction.observation, .companions = {prediction.model}};
+  Reporter reporter(settings.options, std::span(&input, 1));
+  imager.restart_timings(spans_for(settings.options.reports));
+  InputOutcome outcome = predict(imager, prediction, settings, observer);
+  observer.on_outcome(outcome);
+  reporter.add(std::move(outcome));
+  return reporter.finish(report_of(imager, 1));
 }
 
 }  // namespace uvflow

@@ -12,9 +12,9 @@ struct Prediction {
 };
 
 // Writes FOLDER/<stem>-predicted.uvfits or -subtracted.uvfits, for the field at the model's centre.
-// Of the settings it uses the folder, the fields, `existing`, epsilon and corrects_w. A failure is
-// the outcome's error.
-InputOutcome predict_file(Pipeline& imager, const Prediction& prediction,
-                          const BatchSettings& settings, const BatchObserver& observer = {});
+// Of the settings it uses the folder, the fields, the reports, overwrite, epsilon and corrects_w.
+// A failure is the error of the report's one outcome.
+RunReport predict_file(Pipeline& imager, const Prediction& prediction,
+                       const BatchSettings& settings, const BatchObserver& observer = {});
 
 }  // namespace uvflow

@@ -7,6 +7,7 @@
 #include "io/batch/job_sink.hpp"
 #include "io/batch/mask_fitting.hpp"
 #include "io/batch/parts.hpp"
+#include "io/batch/reporter.hpp"
 #include "io/batch/slices.hpp"
 #include "io/report/preview.hpp"
 #include "kernels/error.hpp"
@@ -39,11 +40,7 @@ class Worker {
       run_task(next.task, next.jobs.get());
     }
     for (const Opening& opening : opening_) dispatcher_.give_back(opening.task);
-    RunReport report{version, imager_.device_name(), imager_.streams(), imager_.buffers(),
-                     imager_.timings()};
-    report.workers = {{report.device, imager_.device_failure(), job_count_, report.timings.wall_ms,
-                       report.timings.bottleneck}};
-    return report;
+    return report_of(imager_, job_count_);
   }
 
  private:
@@ -102,7 +99,7 @@ class Worker {
     const std::string error = error_of([&] {
       running->job = opened.job;
       stop_if_asked();
-      if (const auto& mask = context_.settings.mask; !mask.empty())
+      if (const auto& mask = context_.settings.options.mask; !mask.empty())
         fit_mask(mask, opened, imager_, pool_);
       if (opened.job.slice) prepare_slice(opened, running->job.cube);
       sink = std::make_shared<JobSink>(running->job, context_, running->part);
@@ -163,7 +160,8 @@ class Worker {
 
   // Nothing ties a PNG to its cube, so a skipped job's is made again too.
   void preview(Job& job, Product product, std::vector<Preview>& kept) {
-    const bool is_kept = context_.settings.kept_previews > 0 && dispatcher_.wants_preview();
+    const bool is_kept =
+        previews_for(context_.settings.options.reports) > 0 && dispatcher_.wants_preview();
     const bool is_written = job.previews.contains(product);
     if (!is_kept && !is_written) return;
     const std::filesystem::path& cube = job.cube.paths.at(product);
@@ -187,8 +185,17 @@ class Worker {
 
 }  // namespace
 
+RunReport report_of(Pipeline& imager, std::size_t job_count) {
+  RunReport report{version, imager.device_name(), imager.streams(), imager.buffers(),
+                   imager.timings()};
+  report.workers = {{report.device, imager.device_failure(), job_count, report.timings.wall_ms,
+                     report.timings.bottleneck}};
+  return report;
+}
+
 void work_on_batch(std::size_t worker, Pipeline& imager, std::span<const BatchInput> inputs,
                    const BatchSettings& settings, Dispatcher& dispatcher) {
+  imager.restart_timings(spans_for(settings.options.reports));
   RunReport report = Worker(imager, inputs, settings, dispatcher).run();
   dispatcher.retire(worker, std::move(report));
 }

@@ -10,4 +10,7 @@ namespace uvflow {
 void work_on_batch(std::size_t worker, Pipeline& imager, std::span<const BatchInput> inputs,
                    const BatchSettings& settings, Dispatcher& dispatcher);
 
+// Its device and timings, with no outcomes.
+RunReport report_of(Pipeline& imager, std::size_t job_count);
+
 }  // namespace uvflow

@@ -18,7 +18,7 @@ configure_file(page/page_template.hpp.in page_template.hpp @ONLY)
 uvflow_library(uvflow_report
   SOURCES
     describe.cpp html_report.cpp json_report.cpp merge.cpp preview.cpp printable.cpp
-    progress.cpp timing_table.cpp trace.cpp units.cpp
+    timing_table.cpp trace.cpp units.cpp
     preview/canvas.cpp preview/image_cube.cpp preview/palette.cpp preview/panel.cpp
     preview/sky_marks.cpp preview/stretch.cpp preview/thumbnail.cpp
   PUBLIC uvflow_pipeline

@@ -1,10 +1,8 @@
 #include <fmt/format.h>
-
 #include <fmt/ranges.h>
+
 #include <algorithm>
 #include <map>
-
-#include <algorithm>
 #include <numeric>
 
 #include "io/report/text.hpp"
@@ -134,10 +132,10 @@ std::string describe_counts(const RunReport& report) {
                                       {Status::failed, "failed"},
                                       {Status::stopped, "left for --resume"}}) {
     if (const std::size_t count = report.count(status); count > 0) {
-      parts.push_back(fmt::format("{} of {} {}", count, report.inputs.size(), words));
+      parts.push_back(fmt::format("{} of {} {}", count, report.outcome_count(), words));
     }
   }
-  return parts.empty() ? "" : fmt::format("{}.\n", fmt::join(parts, "; "));
+  return fmt::format("{}", fmt::join(parts, "; "));
 }
 
 std::string describe(const InputOutcome& outcome) {

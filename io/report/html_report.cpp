@@ -1,16 +1,17 @@
 // The page in page/ draws itself from one block of JSON, and sets users' names only as text.
-#include "io/report/html_report.hpp"
-
 #include <fmt/format.h>
 
 #include <cmath>
 
+#include "io/report/formats.hpp"
 #include "io/report/json.hpp"
 #include "io/report/text.hpp"
 #include "page_template.hpp"
 
 namespace uvflow {
 namespace {
+
+constexpr std::string_view marker = "RUN_DATA";  // where the JSON goes in the page
 
 std::string base64(std::string_view bytes) {
   constexpr std::string_view digits =
@@ -41,15 +42,6 @@ Json summary_data(const RunReport& report) {
 
 Json row_data(std::string_view name, const StageFigures& figures) {
   return {{"name", name}, {"totalMs", figures.total_ms}, {"cells", table_cells(figures)}};
-}
-
-Json stage_data(const StageTiming& timing) {
-  Json row = row_data(name_of(timing.stage), timing.figures);
-  row["waiting"] = is_waiting(timing.stage);
-  row["polarisations"] = json_array(timing.polarisations, [](const PolarisationTiming& part) {
-    return row_data(name_of(part.pol), part.figures);
-  });
-  return row;
 }
 
 // A list rather than an object, and to the nanosecond, to keep 100,000 of them small.
@@ -93,17 +85,25 @@ std::string script_safe(std::string_view json) {
   return safe;
 }
 
-}  // namespace
+std::string opening() {
+  return fmt::format("{}{{\"inputs\":[", page_template.substr(0, page_template.find(marker)));
+}
 
-std::string html_report(const RunReport& report) {
-  const Json data{{"summary", summary_data(report)},
-                  {"stages", json_array(report.timings.stages, stage_data)},
-                  {"inputs", json_array(report.inputs, input_data)},
+std::string entry(const InputOutcome& outcome) {
+  return script_safe(json_text(input_data(outcome)));
+}
+
+std::string closing(const RunReport& report) {
+  const Json rest{{"summary", summary_data(report)},
+                  {"stages", stages_json(report.timings, row_data)},
                   {"previews", json_array(report.previews, preview_data)},
                   {"timeline", timeline_data(report.timings)}};
-  constexpr std::string_view marker = "RUN_DATA";
-  std::string page(page_template);
-  return page.replace(page.find(marker), marker.size(), script_safe(json_text(data)));
+  return fmt::format("],{}{}", script_safe(json_text(rest)).substr(1),
+                     page_template.substr(page_template.find(marker) + marker.size()));
 }
+
+}  // namespace
+
+const ReportFormat html_format{opening, entry, closing};
 
 }  // namespace uvflow

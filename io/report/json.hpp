@@ -4,6 +4,8 @@
 #include <nlohmann/json.hpp>
 #include <string>
 
+#include "pipeline/timings.hpp"
+
 namespace uvflow {
 
 using Json = nlohmann::ordered_json;
@@ -18,6 +20,19 @@ Json json_array(const Items& items, Convert convert) {
   Json array = Json::array();
   for (const auto& item : items) array.push_back(convert(item));
   return array;
+}
+
+// `row` turns a name and its figures into an object.
+template <typename Row>
+Json stages_json(const Timings& timings, Row row) {
+  return json_array(timings.stages, [&](const StageTiming& timing) {
+    Json stage = row(name_of(timing.stage), timing.figures);
+    stage["waiting"] = is_waiting(timing.stage);
+    stage["polarisations"] = json_array(timing.polarisations, [&](const PolarisationTiming& part) {
+      return row(name_of(part.pol), part.figures);
+    });
+    return stage;
+  });
 }
 
 }  // namespace uvflow

@@ -1,5 +1,6 @@
-#include "io/report/json_report.hpp"
+#include <fmt/format.h>
 
+#include "io/report/formats.hpp"
 #include "io/report/json.hpp"
 
 namespace uvflow {
@@ -21,15 +22,6 @@ Json figures_json(std::string_view name, const StageFigures& figures) {
           {"p95_ms", figures.p95_ms},
           {"bytes", figures.bytes},
           {"gb_per_s", null_unless(figures.bytes > 0, figures.gigabytes_per_second())}};
-}
-
-Json stage_json(const StageTiming& timing) {
-  Json stage = figures_json(name_of(timing.stage), timing.figures);
-  stage["waiting"] = is_waiting(timing.stage);
-  stage["polarisations"] = json_array(timing.polarisations, [](const PolarisationTiming& part) {
-    return figures_json(name_of(part.pol), part.figures);
-  });
-  return stage;
 }
 
 Json shape_json(const CubeShape& shape) {
@@ -95,12 +87,22 @@ Json worker_json(const WorkerSummary& worker) {
           {"bottleneck", worker.bottleneck}};
 }
 
-}  // namespace
+std::string opening() {
+  return fmt::format("{{\n  \"schema\": {},\n  \"inputs\": [", schema_version);
+}
 
-std::string json_report(const RunReport& report) {
+std::string entry(const InputOutcome& outcome) {
+  std::string indented;
+  for (const char letter : '\n' + json_text(input_json(outcome), 2)) {
+    indented += letter;
+    if (letter == '\n') indented += "    ";
+  }
+  return indented;
+}
+
+std::string closing(const RunReport& report) {
   const Timings& timings = report.timings;
-  const Json json{{"schema", schema_version},
-                  {"version", report.version},
+  const Json rest{{"version", report.version},
                   {"device", report.device},
                   {"streams", report.streams},
                   {"buffers", report.buffers},
@@ -108,10 +110,13 @@ std::string json_report(const RunReport& report) {
                   {"wall_ms", timings.wall_ms},
                   {"overlap", timings.overlap},
                   {"bottleneck", timings.bottleneck},
-                  {"stages", json_array(timings.stages, stage_json)},
-                  {"workers", json_array(report.workers, worker_json)},
-                  {"inputs", json_array(report.inputs, input_json)}};
-  return json_text(json, 2) + '\n';
+                  {"stages", stages_json(timings, figures_json)},
+                  {"workers", json_array(report.workers, worker_json)}};
+  return "\n  ]," + json_text(rest, 2).substr(1) + '\n';
 }
+
+}  // namespace
+
+const ReportFormat json_format{opening, entry, closing};
 
 }  // namespace uvflow

@@ -1,10 +1,11 @@
 // Everything that uvflow can say about a run, as data.
 #pragma once
 
-#include <algorithm>
+#include <numeric>
 #include <string>
 #include <vector>
 
+#include "kernels/export.hpp"
 #include "pipeline/result.hpp"
 #include "pipeline/timings.hpp"
 
@@ -46,6 +47,8 @@ struct WorkerSummary {
 };
 
 struct RunReport {
+  using Counts = std::array<std::size_t, status_names.size()>;
+
   std::string version;
   std::string device;
   int streams = 0;
@@ -54,11 +57,26 @@ struct RunReport {
   std::vector<InputOutcome> inputs;
   std::vector<Preview> previews;
   std::vector<WorkerSummary> workers;
+  Counts counts{};                   // of the outcomes, by Status
+  std::vector<std::string> unsaved;  // for each report file that could not be saved, why
 
   [[nodiscard]] std::size_t count(Status status) const {
-    return std::count_if(inputs.begin(), inputs.end(),
-                         [&](const InputOutcome& outcome) { return outcome.status() == status; });
+    return counts.at(static_cast<std::size_t>(status));
+  }
+  [[nodiscard]] std::size_t outcome_count() const {
+    return std::reduce(counts.begin(), counts.end());
   }
 };
+
+// In words that are safe for a terminal.
+
+// The table that ends a run. Every line ends in a newline, and none is over 80 columns.
+UVFLOW_API std::string timing_table(const RunReport& report);
+// Counts the inputs that this run did not image; empty if there are none.
+UVFLOW_API std::string describe_counts(const RunReport& report);
+// The lines for an input that succeeded, each ending in a newline.
+UVFLOW_API std::string describe(const InputOutcome& outcome);
+// The input, with its field.
+UVFLOW_API std::string input_label(const InputOutcome& outcome);
 
 }  // namespace uvflow

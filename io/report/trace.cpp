@@ -2,8 +2,8 @@
 #include <cmath>
 #include <tuple>
 
+#include "io/report/formats.hpp"
 #include "io/report/json.hpp"
-#include "io/report/json_report.hpp"
 
 namespace uvflow {
 namespace {
@@ -53,8 +53,6 @@ Json span_event(const TimedSpan& span) {
           {"args", args}};
 }
 
-}  // namespace
-
 std::string trace_json(const RunReport& report) {
   const Timings& timings = report.timings;
   // Events turn into text one by one, as a tree of them all would be ten times the size.
@@ -69,5 +67,9 @@ std::string trace_json(const RunReport& report) {
   const Json about{{"version", report.version}, {"dropped_spans", timings.dropped_spans}};
   return "{\"traceEvents\":[\n" + events + "\n],\"otherData\":" + json_text(about) + "}\n";
 }
+
+}  // namespace
+
+const ReportFormat trace_format{[] { return std::string(); }, nullptr, trace_json};
 
 }  // namespace uvflow

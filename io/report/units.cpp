@@ -48,11 +48,6 @@ std::string format_duration(double ms) {
                {{{"h", 3.6e6}, 2}, {{"min", 6e4}, 2}, {{"s", 1e3}}, {{"ms", 1}}, {{"us", 1e-3}}}));
 }
 
-std::string format_bytes(double bytes) {
-  return in_unit(bytes,
-                 unit_for(bytes, {{{"TB", 1e12}}, {{"GB", 1e9}}, {{"MB", 1e6}}, {{"kB", 1e3}}}));
-}
-
 std::string format_frequency(double hz) {
   const Unit unit = unit_for(hz, {{{"GHz", 1e9}}, {{"MHz", 1e6}}, {{"Hz", 1}}});
   return fmt::format("{:.7g} {}", hz / unit.size, unit.name);

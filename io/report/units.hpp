@@ -21,7 +21,6 @@ Unit angle_unit_for(double rad);
 
 std::string format_angle(double rad);     // "0.2mas", as the command line takes it; four figures
 std::string format_duration(double ms);   // "12.3 ms"
-std::string format_bytes(double bytes);   // "1.20 GB"
 std::string format_frequency(double hz);  // "1.420406 GHz"
 std::string format_figure(double value);  // "0.25", "12.3", "1234"
 std::string format_count(std::uint64_t count);                    // "1,234,567"

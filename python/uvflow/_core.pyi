@@ -13,14 +13,12 @@ class Settings:
     def __init__(self, settings: object, /) -> None: ...
 
 class Input:
-    def __init__(self, data: object, values: object, weights: object, uvw_m: object, /) -> None: ...
+    def __init__(self, data: object, stream: object, /) -> None: ...
     def image_shape(self, settings: Settings, /) -> tuple[int, ...]: ...
-
-def numpy_input(data: object, outputs: tuple[object, ...], /) -> Input | None: ...
 
 class PredictionInput:
     def __init__(
-        self, model: object, sampling: object, pixels_jy: object, uvw_m: object, /
+        self, model: object, sampling: object, stream: object, /
     ) -> None: ...
     def visibility_shape(self) -> tuple[int, ...]: ...
 
@@ -57,8 +55,6 @@ class Imager:
         data: Input,
         settings: Settings,
         outputs: tuple[object, ...],
-        stream: int | None,
-        waits: bool,
         /,
     ) -> Job: ...
     def predict(
@@ -67,12 +63,10 @@ class Imager:
         epsilon: float,
         corrects_w: bool,
         out: object,
-        stream: int | None,
-        waits: bool,
         /,
     ) -> Job: ...
     def choose_settings(
-        self, data: Input, settings: Settings, stream: int | None, /
+        self, data: Input, settings: Settings, /
     ) -> tuple[int, int, float, tuple[str, ...]]: ...
     def image_files(
         self,

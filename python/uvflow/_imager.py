@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any, TypeAlias
 
 from . import _core
-from ._arrays import arrays_of, empty, export, is_on_gpu, stream_for
+from ._arrays import empty
 from ._data import Array, ModelImage, Planes, Sampling, Settings, Timings, Visibilities
 from ._feed import Feed, FeedOutput
 from ._jobs import Images, InFlight, Predicted
@@ -73,23 +73,11 @@ class Imager:
         if isinstance(data, Visibilities) and settings.width == settings.height == 0:
             settings = self.choose_settings(data, settings, stream=stream)
         outputs: tuple[Array, ...] = (out, psf_out, restored_out, model_out, residual_out)
-        if stream is None and (arrays := _core.numpy_input(data, outputs)):
-            if out is None or settings.psf or settings.clean:
-                outputs = _with_missing_images(outputs, settings, arrays, None)
-            return Images(
-                outputs, self._core.enqueue(arrays, settings._native, outputs, None, True)
-            )
-
-        self._in_flight.forget_done()
-        inputs = arrays_of(data)
-        handle = stream_for(stream, inputs + outputs)
-        arrays = _core.Input(data, *export(inputs, handle))
+        arrays = _core.Input(data, stream)
         if out is None or settings.psf or settings.clean:
             outputs = _with_missing_images(outputs, settings, arrays, data.values)
-        waits = _must_wait(handle, outputs)
-        job = self._core.enqueue(arrays, settings._native, export(outputs, handle), handle, waits)
-        if not waits:
-            self._in_flight.add(job, (arrays, outputs))
+        job = self._core.enqueue(arrays, settings._native, outputs)
+        self._in_flight.add(job, arrays)
         return Images(outputs, job)
 
     def predict(
@@ -106,28 +94,19 @@ class Imager:
 
         Streams are as for ``image``.
         """
-        self._in_flight.forget_done()
-        inputs = (model.pixels_jy, sampling.uvw_m)
-        handle = stream_for(stream, (*inputs, out))
-        arrays = _core.PredictionInput(model, sampling, *export(inputs, handle))
+        arrays = _core.PredictionInput(model, sampling, stream)
         if out is None:
             out = empty(model.pixels_jy, arrays.visibility_shape(), "complex64")
-        waits = _must_wait(handle, (out,))
-        (exported,) = export((out,), handle)
-        job = self._core.predict(arrays, epsilon, corrects_w, exported, handle, waits)
-        if not waits:
-            self._in_flight.add(job, (arrays, out))
+        job = self._core.predict(arrays, epsilon, corrects_w, out)
+        self._in_flight.add(job, arrays)
         return Predicted(out, job)
 
     def choose_settings(
         self, data: Visibilities, settings: Settings = _DEFAULTS, *, stream: object = None
     ) -> Settings:
         """Fills in whichever of the size, pixel and polarisation are left out, from the data."""
-        handle = stream_for(stream, arrays_of(data))
-        arrays = _core.Input(data, *export(arrays_of(data), handle))
-        width, height, pixel_rad, pols = self._core.choose_settings(
-            arrays, settings._native, handle
-        )
+        arrays = _core.Input(data, stream)
+        width, height, pixel_rad, pols = self._core.choose_settings(arrays, settings._native)
         return replace(settings, width=width, height=height, pixel_rad=pixel_rad, pols=pols)
 
     def open_feed(
@@ -143,9 +122,7 @@ class Imager:
         The consumer is given each slot's images in order, on another thread, and may keep them. If
         it raises, it is not called again, and ``acquire`` and ``flush`` raise that exception.
         """
-        arrays = arrays_of(model)
-        like = _core.Input(model, *export(arrays, stream_for(None, arrays)))
-        return Feed(self._core, like, settings._native, consumer, slots)
+        return Feed(self._core, _core.Input(model, None), settings._native, consumer, slots)
 
     def image_files(
         self,
@@ -194,13 +171,9 @@ class Imager:
         self._core.wait()
 
     def timings(self) -> Timings:
-        """Waits, and reports on everything since the imager was made."""
+        """Waits, and reports on everything since it was made, or last began a run on files."""
         timings: Timings = self._core.timings()
         return timings
-
-
-def _must_wait(stream: int | None, outputs: tuple[Array, ...]) -> bool:
-    return stream is None or not all(is_on_gpu(array) for array in outputs if array is not None)
 
 
 def _with_missing_images(

@@ -49,7 +49,9 @@ class InFlight:
         self._jobs: deque[tuple[_core.Job, object]] = deque()
 
     def add(self, job: _core.Job, arrays: object) -> None:
-        self._jobs.append((job, arrays))
+        self.forget_done()
+        if not job.is_done():
+            self._jobs.append((job, arrays))
 
     def forget_done(self) -> None:
         if not self._jobs:

@@ -25,7 +25,8 @@ class FromC : public testing::Test {
                              {data.uvw_m.data(), UVFLOW_FLOAT64, 2, {150, 3}},
                              {data.values.data(), UVFLOW_COMPLEX64, 2, {150, 3}},
                              {data.weights.data(), UVFLOW_FLOAT32, 2, {150, 3}, {3, 1}},
-                             data.frequencies_hz.data()};
+                             data.frequencies_hz.data(),
+                             data.frequencies_hz.size()};
   uvflow_settings settings{.size = sizeof settings, .width = 40, .height = 30, .pixel_rad = 1e-3};
   uvflow_images images{sizeof images, {canvas.pixels.data(), UVFLOW_FLOAT32, 2, {30, 40}}};
 };
@@ -110,10 +111,10 @@ TEST_F(FromC, BadArgumentsAreErrors) {
   EXPECT_EQ(other, nullptr);
 }
 
-TEST_F(FromC, TransposedValuesAreRefusedBeforeTheFrequenciesAreRead) {
+TEST_F(FromC, TransposedValuesAreRefused) {
   arrays.values.shape[0] = 3;
   arrays.values.shape[1] = 100'000'000;
-  EXPECT_FAILS(image(), "as many rows");
+  EXPECT_FAILS(image(), "must be [3, 3]");
 }
 
 TEST_F(FromC, ALaterVersionsStructServesUnlessItAsksForMore) {

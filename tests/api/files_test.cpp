@@ -1,3 +1,6 @@
+#include <algorithm>
+#include <atomic>
+
 #include "tests/api/fixture.hpp"
 #include "tests/support/scratch_folder.hpp"
 #include "uvflow/uvflow.h"
@@ -9,9 +12,7 @@ class Files : public OnEachDevice {
  protected:
   std::string simulate(const std::string& name) const {
     const std::string path = folder / name;
-    const std::string command = "'" UVFLOW_COMMAND "' simulate '" + path +
-                                "' --sky points --size 64 --antennas 12 --times 8 >/dev/null";
-    EXPECT_EQ(std::system(command.c_str()), 0);
+    simulate_file(path, {.sky = "points", .width = 64, .height = 64, .antennas = 12, .times = 8});
     return path;
   }
   InputOutcome image(const std::vector<std::string>& inputs, const FileOptions& options = {}) {
@@ -33,10 +34,12 @@ TEST_P(Files, AreCleanedAndTheirModelPredicted) {
   EXPECT_GT(image({input}).result.cleaning.at(0).iterations, 0);
   EXPECT_REFUSED(image({input}, {.overwrite = true, .mask = "absent.fits"}), "no mask absent.fits");
 
-  EXPECT_EQ(imager->predict_file(model, input, folder.path(), {}, {.subtract = true}).outputs,
+  const auto subtract = [&] {
+    return imager->predict_file(model, input, folder.path(), {}, {.subtract = true});
+  };
+  EXPECT_EQ(subtract().inputs.at(0).outputs,
             std::vector<std::string>{folder / "sky-subtracted.uvfits"});
-  EXPECT_REFUSED(imager->predict_file(model, input, folder.path(), {}, {.subtract = true}),
-                 "exists");
+  EXPECT_REFUSED(require_success(subtract()), "exists");
 
   uvflow_imager* from_c = nullptr;
   ASSERT_EQ(uvflow_create(nullptr, &from_c), UVFLOW_OK);
@@ -52,6 +55,48 @@ TEST_P(Files, AreCombinedAndResumed) {
   const std::uint64_t each = image({inputs[1]}).result.samples.at(0).counts[0];
   EXPECT_EQ(image(inputs, {.combine = true}).result.samples.at(0).counts[0], 2 * each);
   EXPECT_TRUE(image(inputs, {.combine = true, .resume = true}).skipped);
+}
+
+TEST_P(Files, AreTimedApartFromEarlierWork) {
+  const std::vector inputs{simulate("a.uvfits")};
+  const auto writes = [&] {
+    const Timings timings =
+        imager->image_files(inputs, folder.path(), settings, {.overwrite = true}).timings;
+    return std::ranges::find(timings.stages, Stage::write, &StageTiming::stage)->figures.count;
+  };
+  EXPECT_EQ(writes(), 1);
+  EXPECT_EQ(writes(), 1);
+  EXPECT_EQ(imager->timings().startup_ms, 0);
+}
+
+TEST_P(Files, AreReportedInOrderWithoutBeingKept) {
+  constexpr int absent = 700;  // more than are held back
+  std::vector inputs{simulate("a.uvfits")};
+  for (int i = 0; i < absent; ++i) inputs.push_back(folder / ("absent" + std::to_string(i) + "."));
+  std::atomic<int> seen = 0;
+  const RunReport report =
+      imager->image_files(inputs, folder.path(), settings,
+                          {.reports = {{folder / "run.json"}}, .returns_outcomes = false},
+                          {.on_outcome = [&](const InputOutcome& /*outcome*/) { ++seen; }});
+  EXPECT_EQ(seen, absent + 1);
+  EXPECT_TRUE(report.inputs.empty());
+  EXPECT_EQ(report.count(Status::ok), 1);
+  EXPECT_REFUSED(require_success(report), "700 of 701 failed");
+  const std::string saved = contents_of(folder / "run.json");
+  std::size_t place = 0;
+  for (std::size_t i = 1; i < inputs.size(); ++i) place = saved.find(inputs[i], place);
+  EXPECT_NE(place, std::string::npos);
+}
+
+TEST_P(Files, AreDescribed) {
+  std::vector<Description> all;
+  describe_files({simulate("a.uvfits"), "absent.fits"}, {},
+                 [&](const Description& description) { all.push_back(description); });
+  ASSERT_EQ(all.size(), 2);
+  EXPECT_EQ(std::ranges::count(all[0].facts, std::pair<std::string, std::string>("rows", "528")),
+            1);
+  EXPECT_EQ(all[0].error, "");
+  EXPECT_NE(all[1].error, "");
 }
 
 UVFLOW_ON_EACH_DEVICE(Files);

@@ -130,6 +130,13 @@ TEST_F(Batch, AFaultStaysWithItsArgument) {
              "@a.fits: this is a FITS file, not a list: drop the @", "a.fits > a"}));
 }
 
+TEST_F(Batch, AFieldsOutputCannotTakeAnotherInputsName) {
+  const std::vector<BatchInput> inputs{{"a.fits", "a"}, {"a-b-c.fits", "a-b-c"}};
+  OutputNames names("out", inputs);
+  names.claim("a-b-c", "", "dirty.fits", {1, 0});
+  EXPECT_THROW(names.claim("a", "b-c", "dirty.fits", {0, 0}), Error);
+}
+
 TEST_F(Batch, OutputNamesAreSafeAndClaimedOnce) {
   OutputNames names("out", {});
   EXPECT_EQ(names.claim("a", "", "dirty.fits", {0, 0}), "out/a-dirty.fits");

@@ -10,7 +10,7 @@ class Faults : public RunningBatches {};
 TEST_P(Faults, AStopAtAnyMomentLeavesOnlyWholeFilesAndResumes) {
   save_inputs(2);
   two_band_observation().save(in / "v.uvfits");
-  settings.resumes = settings.image.psf = true;
+  settings.options.resume = settings.image.psf = true;
   for (const int checks : {0, 3, 8, 13, 18, 24, 30}) {
     fs::remove_all(out);
     std::atomic<int> left = checks;
@@ -50,7 +50,7 @@ TEST_P(Faults, AnInputThatChangesUnderAJobGivesNoImage) {
 
 TEST_P(Faults, AFailedAllocationOfAnyKindEndsOneJob) {
   save_inputs(2);
-  settings.resumes = true;
+  settings.options.resume = true;
   for (int doomed = 0;; ++doomed) {
     fs::remove_all(out);
     hooks.allocated = [&, count = 0](auto...) mutable {

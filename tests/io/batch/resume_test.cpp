@@ -8,7 +8,7 @@ namespace {
 
 class Resume : public RunningBatches {
  protected:
-  Resume() { settings.resumes = settings.image.psf = true; }
+  Resume() { settings.options.resume = settings.image.psf = true; }
 };
 
 TEST_P(Resume, EveryHduHasChecksumsThatCfitsioAccepts) {
@@ -96,7 +96,7 @@ TEST_P(Resume, KeepsAFileThatAnotherProgramWrote) {
   save(out / "0-psf.fits", "precious");
   EXPECT_TRUE(says(run().inputs.at(0).result.error, "--overwrite"));
   EXPECT_EQ(contents_of(out / "0-psf.fits"), "precious");
-  settings.existing = Existing::overwrite;
+  settings.options.overwrite = true;
   EXPECT_EQ(endings(run()), "o");
   EXPECT_EQ(endings(run()), "s");
 }

@@ -22,7 +22,9 @@ class RunningBatches : public OnEachBackend {
   }
 
   RunReport run_on(std::span<Pipeline> imagers) {
-    return image_batch(imagers, list_inputs(std::vector{in.string()}, false), settings, observer);
+    std::vector<Pipeline*> pointers;
+    for (Pipeline& imager : imagers) pointers.push_back(&imager);
+    return image_batch(pointers, list_inputs(std::vector{in.string()}, false), settings, observer);
   }
   RunReport run_on(Pipeline imager) { return run_on(std::span(&imager, 1)); }
   RunReport run(std::size_t workers = 1) {
@@ -46,8 +48,9 @@ class RunningBatches : public OnEachBackend {
   RunReport expect_right_outputs() {
     Pipeline imager = make_imager();
     fs::remove_all(folder / "right");
-    RunReport report = image_batch(imager, list_inputs(std::vector{in.string()}, false),
-                                   {folder / "right", settings.image});
+    RunReport report =
+        image_batch(std::array{&imager}, list_inputs(std::vector{in.string()}, false),
+                    {folder / "right", settings.image});
     expect_same_cubes(out, folder / "right");
     return report;
   }

@@ -5,7 +5,7 @@ namespace {
 
 class Workers : public RunningBatches {
  protected:
-  Workers() { settings.resumes = settings.image.psf = true; }
+  Workers() { settings.options.resume = settings.image.psf = true; }
 
   // The outputs and the accounts must be one worker's, and have come from that many jobs.
   void expect_shared(std::size_t workers, std::size_t jobs) {

@@ -3,8 +3,7 @@
 
 #include <nlohmann/json.hpp>
 
-#include "io/report/html_report.hpp"
-#include "io/report/json_report.hpp"
+#include "io/report/formats.hpp"
 #include "tests/io/report/sample_report.hpp"
 #include "tests/support/scratch_folder.hpp"
 
@@ -14,7 +13,7 @@ namespace {
 using nlohmann::json;
 
 std::vector<json> trace_events(const RunReport& report, const std::string& key, const json& value) {
-  std::vector<json> events = json::parse(trace_json(report))["traceEvents"];
+  std::vector<json> events = json::parse(render(trace_format, report))["traceEvents"];
   std::erase_if(events, [&](const json& event) { return event.at(key) != value; });
   return events;
 }
@@ -27,7 +26,7 @@ json data_in(const std::string& page) {
 }
 
 TEST(JsonReport, HoldsTheRunAndItsStages) {
-  json report = json::parse(json_report(sample_report()));
+  json report = json::parse(render(json_format, sample_report()));
   EXPECT_TRUE(report["schema"].is_number_integer());
   EXPECT_EQ(report["schema"], 1);
   EXPECT_EQ(report["device"], "Test GPU");
@@ -41,7 +40,7 @@ TEST(JsonReport, HoldsTheRunAndItsStages) {
 }
 
 TEST(JsonReport, HoldsEachInputsOutcome) {
-  json inputs = json::parse(json_report(sample_report()))["inputs"];
+  json inputs = json::parse(render(json_format, sample_report()))["inputs"];
   EXPECT_EQ(inputs[0]["status"], "ok");
   EXPECT_EQ(inputs[0]["outputs"][1], "out/obs-psf.fits");
   EXPECT_EQ(inputs[0]["shape"]["polarisations"], R"(["I", "Q", "V"])"_json);
@@ -56,7 +55,7 @@ TEST(JsonReport, HoldsEachInputsOutcome) {
 
 TEST(JsonReport, ReplacesBytesThatAreNotUtf8) {
   const RunReport report{.inputs = {{.input = "caf\xe9 \"é\"\n"}}};
-  EXPECT_EQ(json::parse(json_report(report))["inputs"][0]["input"], "caf\ufffd \"é\"\n");
+  EXPECT_EQ(json::parse(render(json_format, report))["inputs"][0]["input"], "caf\ufffd \"é\"\n");
 }
 
 TEST(Trace, PutsSpansOnNamedTracksInMicroseconds) {
@@ -82,7 +81,7 @@ TEST(Trace, PartsNeighboursThatOverlapButKeepsNesting) {
 
 TEST(HtmlReport, EmbedsPreviewsAndNamesNoAddress) {
   const std::string page =
-      html_report({.previews = {{"", "\xff"}, {"", "\xfb\xf0"}, {"", "foobar"}}});
+      render(html_format, {.previews = {{"", "\xff"}, {"", "\xfb\xf0"}, {"", "foobar"}}});
   json previews = data_in(page)["previews"];
   EXPECT_EQ(previews[0]["png"], "/w==");
   EXPECT_EQ(previews[1]["png"], "+/A=");
@@ -92,7 +91,7 @@ TEST(HtmlReport, EmbedsPreviewsAndNamesNoAddress) {
 
 TEST(HtmlReport, NamesCannotEndTheDataBlock) {
   const std::string name = "</script><b><!--RUN_DATA";
-  const std::string page = html_report({.device = name, .inputs = {{.input = name}}});
+  const std::string page = render(html_format, {.device = name, .inputs = {{.input = name}}});
   EXPECT_EQ(page.find("<b>"), std::string::npos);
   EXPECT_EQ(data_in(page)["inputs"][0]["name"], name);
 }
@@ -101,7 +100,7 @@ TEST(HtmlReport, FillsItselfInABrowser) {
   RunReport report = sample_report();
   report.inputs[1].input = "</script><b>.fits";
   const ScratchFolder folder;
-  save(folder / "report.html", html_report(report));
+  save(folder / "report.html", render(html_format, report));
   const std::string command =
       "cd '" + folder.path().string() +
       "' && chromium --headless --no-sandbox --user-data-dir=profile"

@@ -1,4 +1,4 @@
-#include "io/report/progress.hpp"
+#include "apps/progress.hpp"
 
 #include <fcntl.h>
 #include <gtest/gtest.h>
@@ -36,7 +36,7 @@ std::string sent_to_terminal(const char* type) {
 
 TEST(ProgressBar, ShowsRateAndTimeLeft) {
   EXPECT_EQ(progress_bar({2.5, 10, 3'000'000'000, 25}, 64),
-            "[#####---------------]  25%   2/10   120 MB/s  1 min 15 s left");
+            "[####---------------]  25%   2/10    120 MB/s  1 min 15 s left");
 }
 
 TEST(ProgressBar, GuessesNoTimeBeforeAnyProgress) {

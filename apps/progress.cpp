@@ -1,4 +1,4 @@
-#include "io/report/progress.hpp"
+#include "apps/progress.hpp"
 
 #include <fmt/format.h>
 #include <sys/ioctl.h>
@@ -7,8 +7,6 @@
 #include <algorithm>
 #include <cmath>
 #include <cstdlib>
-
-#include "io/report/units.hpp"
 
 namespace uvflow {
 namespace {
@@ -52,9 +50,9 @@ std::string progress_bar(const ProgressState& state, int columns) {
   const double rate = state.elapsed_s > 0 ? state.bytes_read / state.elapsed_s : 0;
   // Fixed widths stop the bar from jittering as the figures change.
   const std::string total = std::to_string(state.input_count);
-  std::string line = fmt::format("{:3.0f}%  {:{}.0f}/{}  {:>7}/s  {:<16}",
+  std::string line = fmt::format("{:3.0f}%  {:{}.0f}/{}  {:5.0f} MB/s  {:<16}",
                                  std::floor(100 * fraction), std::floor(done), total.size(), total,
-                                 format_bytes(rate), time_left(fraction, state.elapsed_s));
+                                 rate * 1e-6, time_left(fraction, state.elapsed_s));
 
   constexpr int least_cells = 8;
   const int room = std::max(columns - 1, 0);

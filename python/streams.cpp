@@ -1,0 +1,36 @@
+#include "conversions.hpp"
+
+namespace uvflow::python {
+namespace {
+
+constexpr std::uintptr_t default_stream = 1;  // as both DLPack and CUDA spell it
+
+// The library, if it has been imported and the array is of that type of its.
+nb::handle library_of(nb::handle array, const char* name, const char* type) {
+  const nb::handle library = PyDict_GetItemString(PyImport_GetModuleDict(), name);
+  return library && !library.is_none() && nb::isinstance(array, library.attr(type)) ? library
+                                                                                    : nb::handle();
+}
+
+}  // namespace
+
+std::uintptr_t handle_of(nb::handle stream) {
+  nb::object number = nb::borrow(stream);
+  for (const char* member : {"ptr", "cuda_stream"}) {
+    if (const nb::str name(member); nb::hasattr(number, name)) number = number.attr(name);
+  }
+  if (nb::hasattr(number, nb::str("__cuda_stream__"))) number = number.attr("__cuda_stream__")()[1];
+  return std::max(nb::cast<std::uintptr_t>(nb::int_(number)), default_stream);
+}
+
+std::uintptr_t current_stream_of(nb::handle array, int gpu) {
+  if (const nb::handle cupy = library_of(array, "cupy", "ndarray")) {
+    return handle_of(cupy.attr("cuda").attr("get_current_stream")(gpu));
+  }
+  if (const nb::handle torch = library_of(array, "torch", "Tensor")) {
+    return handle_of(torch.attr("cuda").attr("current_stream")(gpu));
+  }
+  return default_stream;
+}
+
+}  // namespace uvflow::python
