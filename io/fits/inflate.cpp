@@ -4,10 +4,10 @@
 #include <fmt/format.h>
 #include <sys/statvfs.h>
 #include <unistd.h>
-#include <zlib.h>
 
 #include <vector>
 
+#include "io/fits/gzip_stream.hpp"
 #include "io/fits/header_scan.hpp"
 #include "kernels/error.hpp"
 
@@ -28,10 +28,7 @@ std::shared_ptr<const File> make_temporary() {
 class Inflation {
  public:
   Inflation(const File& compressed, const Checkpoint& checkpoint)
-      : stream_(gzdopen(dup(compressed.descriptor()), "rb"), gzclose), checkpoint_(checkpoint) {
-    if (!stream_) throw_system_error("read the gzip stream");
-    gzbuffer(stream_.get(), 1U << 18);
-  }
+      : stream_(compressed), checkpoint_(checkpoint) {}
 
   [[nodiscard]] const std::shared_ptr<const File>& file() const { return file_; }
   [[nodiscard]] bool has_ended() const { return has_ended_; }
@@ -40,9 +37,9 @@ class Inflation {
   void fill_to(std::uint64_t size) {
     while (size_ < size && !has_ended_) {
       checkpoint_();
-      const int count = gzread(stream_.get(), buffer_.data(), buffer_.size());
-      has_ended_ = count <= 0;
-      has_ended_ ? require_clean_end() : append(std::span(buffer_).first(count));
+      const std::size_t count = stream_.read(buffer_);
+      has_ended_ = count == 0;
+      append(std::span(buffer_).first(count));
     }
   }
 
@@ -70,14 +67,7 @@ class Inflation {
     size_ += bytes.size();
   }
 
-  void require_clean_end() const {
-    int status = Z_OK;
-    gzerror(stream_.get(), &status);
-    if (status == Z_BUF_ERROR) throw Error("the gzip stream is truncated");
-    if (status != Z_OK) throw Error("the gzip stream is damaged");
-  }
-
-  std::unique_ptr<gzFile_s, decltype(&gzclose)> stream_;
+  GzipStream stream_;
   const Checkpoint& checkpoint_;
   std::shared_ptr<const File> file_ = make_temporary();
   std::vector<std::byte> buffer_ = std::vector<std::byte>(std::size_t{1} << 20);

@@ -89,6 +89,32 @@ TEST_F(Limits, GzipIsRefusedBeforeItFillsTheDisk) {
   EXPECT_TRUE(says(refusal(), "after the last HDU"));
 }
 
+TEST_F(Limits, GzipMayHaveManyMembersButMustBeWhole) {
+  std::string plain = header("SIMPLE", "T", 2880 * 400);
+  std::mt19937 random(1);
+  while (plain.size() < 2880 * 401) plain += static_cast<char>(random());
+  std::string packed;
+  for (std::size_t first = 0; first < plain.size(); first += 50'021) {
+    save_gzipped(plain.substr(first, 50'021));
+    packed += contents_of(path);
+  }
+  const auto inflated = [&](const std::string& bytes) {
+    save(path, bytes);
+    std::string found(plain.size(), ' ');
+    const std::string error = error_of(
+        [&] { open_input(path, [] {})->read(0, std::as_writable_bytes(std::span(found))); });
+    return error.empty() && found == plain ? "whole" : error;
+  };
+  EXPECT_EQ(inflated(packed), "whole");
+  EXPECT_EQ(inflated(packed + std::string(999, '\0')), "whole");
+  for (const std::size_t cut : {1, 5, 9, 3000}) {
+    EXPECT_TRUE(says(inflated(packed.substr(0, packed.size() - cut)), "truncated")) << cut;
+  }
+  EXPECT_TRUE(says(inflated(packed.substr(0, 3)), "truncated"));
+  packed[packed.size() / 2] ^= 1;
+  EXPECT_TRUE(says(inflated(packed), "damaged"));
+}
+
 TEST_F(Limits, TwoDigitYearsRunFrom1950) {
   for (const auto& [written, meant] :
        {std::pair{"25/02/23", "2023-02-25"}, {"25/02/87", "1987-02-25"}}) {
