@@ -49,6 +49,7 @@ void store(const Result& result, uvflow_result& to) {
         .grid_height = plan.grid_height,
         .w_method = static_cast<std::int32_t>(plan.w_method),
         .w_terms = plan.w_terms,
+        .reprojected = plan.reprojected ? 1 : 0,
         .expected_error = plan.expected_error,
         .weight_sums = to.weight_sums,
         .weight_sum_capacity = to.weight_sum_capacity,

@@ -6,7 +6,8 @@ if(UVFLOW_CPU)
   pkg_check_modules(fftw REQUIRED IMPORTED_TARGET fftw3f)
   set(sources
     cpu/backend.cpp cpu/clean.cpp cpu/gather.cpp cpu/line_transforms.cpp cpu/planes.cpp
-    cpu/real_transform.cpp cpu/samples.cpp cpu/sort.cpp cpu/spread.cpp cpu/stack.cpp)
+    cpu/real_transform.cpp cpu/reproject.cpp cpu/samples.cpp cpu/sort.cpp cpu/spread.cpp
+    cpu/stack.cpp)
   target_sources(uvflow_kernels PRIVATE ${sources})
   target_link_libraries(uvflow_kernels PRIVATE PkgConfig::fftw)
   target_compile_definitions(uvflow_kernels PRIVATE UVFLOW_HAS_CPU)
@@ -18,8 +19,8 @@ endif()
 if(UVFLOW_CUDA)
   target_sources(uvflow_kernels PRIVATE
     cuda/backend.cpp cuda/check.cpp cuda/stream.cpp cuda/trace_range.cpp
-    cuda/clean.cu cuda/gather.cu cuda/planes.cu cuda/samples.cu cuda/sort.cu cuda/spread.cu
-    cuda/stack.cu)
+    cuda/clean.cu cuda/gather.cu cuda/planes.cu cuda/reproject.cu cuda/samples.cu cuda/sort.cu
+    cuda/spread.cu cuda/stack.cu)
   target_link_libraries(uvflow_kernels PRIVATE CUDA::cudart_static CUDA::cufft)
   target_compile_definitions(uvflow_kernels PRIVATE UVFLOW_HAS_CUDA)
   # CMake learnt nvcc's flag for C++20 only in 3.25.2.

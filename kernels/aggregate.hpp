@@ -121,6 +121,7 @@ struct Aggregate {
   Term terms[2];
   bool quarters = false;    // see split_into_quarters
   bool of_weights = false;  // for a PSF
+  bool centres = false;     // so that the transform needs no shift; on a GPU, for even sizes
 
   Complex* half_planes = nullptr;  // [frame][y.size][pitch]
   int pitch = 0;
@@ -186,7 +187,7 @@ UVFLOW_INLINE void split_into_quarters(Complex (&cells)[4], int ky, int height) 
   cells[3] = (even_difference + turned_odd_difference * -1) * (squared * twiddle);
 }
 
-// In place and unnormalised. A real row has 2 × pitch floats.
+// Unnormalised, and in place unless `images` is set. In place, a real row has 2 × pitch floats.
 struct RealTransform {
   Complex* half_planes = nullptr;
   int width = 0;
@@ -194,6 +195,10 @@ struct RealTransform {
   int pitch = 0;
   int frame_count = 1;
   bool forward = false;  // from real, with exp(-i); otherwise to real, with exp(+i)
+
+  float* images = nullptr;      // on a GPU only; aligned as a Complex
+  std::size_t image_pitch = 0;  // floats from one row to the next
+  std::size_t image_stride = 0;
 };
 
 }  // namespace uvflow

@@ -80,7 +80,8 @@ struct DeviceInfo {
 
 using Allocation = std::unique_ptr<std::byte, std::function<void(std::byte*)>>;
 
-// Outlives everything that it makes. Failures throw Error, or DeviceError if they are lasting.
+// Any thread may use it, and it outlives everything that it makes. Failures throw Error, or
+// DeviceError if they are lasting.
 class Backend {
  public:
   virtual ~Backend() = default;

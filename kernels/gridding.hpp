@@ -4,44 +4,14 @@
 
 #include "kernels/polynomial.hpp"
 #include "kernels/samples.hpp"
+#include "kernels/taps.hpp"
 
 namespace uvflow {
 
 inline constexpr int patch_size = 16;
+inline constexpr int min_support = 3;
 inline constexpr int max_support = 8;
-
-// A gridding kernel. Tap j's weight is a polynomial in the sample's phase within its cell, which
-// runs from -1 to 1. Taps from `support` on are zero.
-struct TapPolynomials {
-  static constexpr int size = 8;
-  int support = 1;
-  alignas(16) float coefficients[size][max_support] = {{1}};  // [power][tap], so taps vectorise
-
-  [[nodiscard]] UVFLOW_INLINE float tap(int j, float phase) const {
-    float sum = coefficients[size - 1][j];
-    UVFLOW_UNROLL
-    for (int power = size - 2; power >= 0; --power) sum = sum * phase + coefficients[power][j];
-    return sum;
-  }
-
-  // Taps j and support - 1 - j of a symmetric kernel, for the price of one.
-  UVFLOW_INLINE void tap_pair(int j, float phase, float& near, float& far) const {
-    float even = coefficients[size - 2][j];
-    float odd = coefficients[size - 1][j];
-    UVFLOW_UNROLL
-    for (int power = size - 4; power >= 0; power -= 2) {
-      even = even * (phase * phase) + coefficients[power][j];
-      odd = odd * (phase * phase) + coefficients[power + 1][j];
-    }
-    near = even + odd * phase;
-    far = even - odd * phase;
-  }
-};
-
-struct AxisPosition {
-  int cell;  // of the first tap
-  float phase;
-};
+using TapPolynomials = Taps<max_support>;
 
 // Counts cells from the first that any sample reaches.
 struct AxisScale {
@@ -91,6 +61,13 @@ struct GridLayout {
   Split turns_per_w;    // the part of the w phase that is the same for every pixel
   int first_layer = 0;  // the window of layers that is in memory
   int layer_count = 1;
+
+  // Given a constant, it keeps the choice of axes out of a loop.
+  [[nodiscard]] UVFLOW_INLINE GridLayout knowing(bool own_has_w) const {
+    GridLayout known = *this;
+    known.has_w = own_has_w;
+    return known;
+  }
 
   // A bin's layer is that of its first tap, which can lie below the window.
   [[nodiscard]] UVFLOW_INLINE int layer_bins() const { return layer_count + w_support - 1; }

@@ -12,6 +12,7 @@
 #include "kernels/flags.hpp"
 #include "kernels/gridding.hpp"
 #include "kernels/predict.hpp"
+#include "kernels/reproject.hpp"
 #include "kernels/shift.hpp"
 #include "kernels/stack.hpp"
 #include "kernels/weigh.hpp"
@@ -56,7 +57,8 @@ struct HostCall {
 using Operation =
     std::variant<Copy, Clear, HostCall, SumWeights, Aggregate, RealTransform, Shift, DecodeRows,
                  DecodeSamples, ApplyFlags, AddDensity, SumDensity, Weigh, SortSamples, Spread,
-                 StackLayers, UnstackLayers, Gather, MixCorrelations, MeasureResidual,
-                 SelectCandidates, FindComponents, Pad, MultiplySpectra>;
+                 StackLayers, UnstackLayers, Gather, MixCorrelations, FitPlane, SubtractPlane,
+                 Resample, Unresample, MeasureResidual, SelectCandidates, FindComponents, Pad,
+                 MultiplySpectra>;
 
 }  // namespace uvflow

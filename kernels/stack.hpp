@@ -2,6 +2,7 @@
 #pragma once
 
 #include "kernels/gridding.hpp"
+#include "kernels/reproject.hpp"
 #include "kernels/shift.hpp"
 
 namespace uvflow {
@@ -16,6 +17,8 @@ struct StackLayers {
   int width = 0;
   int height = 0;
   double pixel_rad = 0;
+  double tilt_x = 0;  // zero unless the image is moved, to be resampled
+  double tilt_y = 0;
 
   // With depth = 1 - n, a layer's phase is w × (depth - mid_depth) turns.
   double mid_depth = 0;
@@ -49,8 +52,8 @@ UVFLOW_INLINE Screen screen_at(const StackLayers& op, int x, int y) {
   const int from_centre_y = y - op.height / 2;
   const double l = from_centre_x * op.pixel_rad;
   const double m = from_centre_y * op.pixel_rad;
-  const double squared = lesser(l * l + m * m, 1.0);
-  const double depth = squared / (1 + sqrt(1 - squared)) - op.mid_depth;
+  // Pixels that lie deeper are past the horizon, or never resampled.
+  const double depth = lesser(depth_at(l, m, op.tilt_x, op.tilt_y) - op.mid_depth, op.mid_depth);
   const double first_turns = op.first_w * depth;
   const float correction =
       op.w_correction(static_cast<float>(depth) / static_cast<float>(op.mid_depth));

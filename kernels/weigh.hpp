@@ -1,7 +1,7 @@
 // Which samples are imaged, and with what weights.
 #pragma once
 
-#include "kernels/samples.hpp"
+#include "kernels/reproject.hpp"
 
 namespace uvflow {
 
@@ -15,6 +15,8 @@ struct UvLimits {
     const float squared = sample.u.high * sample.u.high + sample.v.high * sample.v.high;
     if (!is_finite(squared) || !is_finite(sample.w.high)) return Fate::not_finite;
     if (squared < min_squared || squared > max_squared) return Fate::outside_uv_range;
+    // Few samples come near enough to the limit for the low parts to matter.
+    if (squared * twice_pixel_rad.high * twice_pixel_rad.high < 0.99F) return Fate::used;
     return is_too_long(sample.u) || is_too_long(sample.v) ? Fate::beyond_pixel_limit : Fate::used;
   }
 
@@ -71,6 +73,7 @@ struct Extent {
   float uv_squared;
   float inverse_w;
   float inverse_uv_squared;  // of the shortest spacing but zero
+  float w_off_plane;
 };
 
 UVFLOW_INLINE Extent widest(const Extent& a, const Extent& b) {
@@ -79,7 +82,8 @@ UVFLOW_INLINE Extent widest(const Extent& a, const Extent& b) {
           greater(a.w, b.w),
           greater(a.uv_squared, b.uv_squared),
           greater(a.inverse_w, b.inverse_w),
-          greater(a.inverse_uv_squared, b.inverse_uv_squared)};
+          greater(a.inverse_uv_squared, b.inverse_uv_squared),
+          greater(a.w_off_plane, b.w_off_plane)};
 }
 
 struct Census {
@@ -97,6 +101,7 @@ struct Weigh {
   double briggs_factor = 0;                 // (5 × 10^-R)²
   float taper_per_squared = 0;              // weights are multiplied by exp(-this × (u² + v²))
 
+  const WPlane* plane = nullptr;
   Census* census = nullptr;
   double* totals = nullptr;  // one a frame
 };
@@ -106,6 +111,8 @@ class Tally {
  public:
   static constexpr int capacity = 255;  // samples, as each count has a byte
 
+  UVFLOW_INLINE explicit Tally(WPlane plane) : plane_(plane) {}
+
   UVFLOW_INLINE void add(const Sample& sample, Fate fate) {
     counts_ += std::uint64_t{1} << 8 * static_cast<int>(fate);
     if (fate != Fate::used) return;
@@ -114,18 +121,21 @@ class Tally {
     v_ = greater(v_, fabsf(sample.v.high));
     max_w_ = greater(max_w_, fabsf(sample.w.high));
     min_w_ = lesser(min_w_, fabsf(sample.w.high));
+    off_plane_ = greater(off_plane_, fabsf(sample.w.high - plane_.per_u * sample.u.high -
+                                           plane_.per_v * sample.v.high));
     max_squared_ = greater(max_squared_, squared);
     if (squared > 0) min_squared_ = lesser(min_squared_, squared);
   }
 
   [[nodiscard]] UVFLOW_INLINE unsigned count(int fate) const { return counts_ >> 8 * fate & 255; }
   [[nodiscard]] UVFLOW_INLINE Extent extent() const {
-    return {u_, v_, max_w_, max_squared_, 1 / min_w_, 1 / min_squared_};
+    return {u_, v_, max_w_, max_squared_, 1 / min_w_, 1 / min_squared_, off_plane_};
   }
 
  private:
+  WPlane plane_;
   std::uint64_t counts_ = 0;
-  float u_ = 0, v_ = 0, max_w_ = 0, max_squared_ = 0;
+  float u_ = 0, v_ = 0, max_w_ = 0, max_squared_ = 0, off_plane_ = 0;
   float min_w_ = INFINITY, min_squared_ = INFINITY;
 };
 

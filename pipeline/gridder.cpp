@@ -16,7 +16,28 @@ Work transform_work(const StackLayers& stack, Pol pol) {
   return {Stage::fft, pol, 2 * sizeof(Complex) * cells * layout.layer_count * stack.frame_count};
 }
 
+Work resampling_work(const std::array<Resample, 2>& passes, Pol pol) {
+  std::size_t floats = 0;
+  for (const Resample& pass : passes) floats += pass.moved_count() + pass.placed_count();
+  return {Stage::reproject, pol, sizeof(float) * floats};
+}
+
 }  // namespace
+
+Gridder::Gridder(const GriddingPlan& plan, const ImageGeometry& image, const SampleView& samples,
+                 Device& device, GridBuffers& buffers)
+    : plan_(plan),
+      placed_(image),
+      image_(plan.reprojection ? plan.reprojection->moved : image),
+      samples_(samples),
+      device_(device),
+      buffers_(buffers) {
+  if (!plan.reprojection) return;
+  Row* rows = buffers.rows.reserve(samples.row_count).data();
+  device.compute(0).run({Stage::reproject, Pol::none, 2 * sizeof(Row) * samples.row_count},
+                        {SubtractPlane{samples, plan.reprojection->plane, rows}});
+  samples_.rows = rows;
+}
 
 void Gridder::image(std::span<const Target> targets,
                     const std::function<void(const Target&, const Shift&)>& finish) {
@@ -32,8 +53,7 @@ void Gridder::image(std::span<const Target> targets,
     if (window.has_w) {
       StackLayers stack = layers_of(spread, target);
       stack.accumulate = window.first_layer > 0;
-      stack.images =
-          buffers_.stacks[target.index].reserve(image_.pixel_count() * samples_.frame_count).data();
+      stack.images = stack_of(target);
       lane.run(transform_work(stack, target.pol), {stack});
       shift = shift_of_images(stack.images, image_, samples_.frame_count);
     } else {
@@ -42,7 +62,7 @@ void Gridder::image(std::span<const Target> targets,
     if (window.first_layer + window.layer_count < plan_.choice.w_terms) return;
     shift.corrects_taper = true;
     correct(shift.x, shift.y);
-    finish(target, shift);
+    finish(target, plan_.reprojection ? reproject(shift, target, spread) : shift);
   });
 }
 
@@ -52,6 +72,10 @@ void Gridder::predict(std::span<const Target> targets, std::span<const float* co
     Lane& lane = device_.compute(target.stream);
     const Shift axes = shift_of_images(nullptr, image_, 1);
     UnstackLayers unstack{layers_of(twin, target), models[target.pol_index], axes.x, axes.y};
+    if (plan_.reprojection) {
+      if (twin.layout.first_layer == 0) unproject(unstack.models, target, twin);
+      unstack.models = stack_of(target);
+    }
     correct(unstack.x, unstack.y);
     lane.run(transform_work(unstack.twin, target.pol), {unstack});
     lane.run(gridding_work(Stage::degrid, target, twin),
@@ -59,10 +83,49 @@ void Gridder::predict(std::span<const Target> targets, std::span<const float* co
   });
 }
 
+float* Gridder::stack_of(const Target& target) {
+  const std::size_t pixels = std::max(image_.pixel_count(), placed_.pixel_count());
+  return buffers_.stacks[target.index].reserve(pixels * samples_.frame_count).data();
+}
+
+std::array<Resample, 2> Gridder::passes_for(const Target& target, const Spread& spread,
+                                            float* placed) {
+  const Reprojection& reprojection = plan_.reprojection.value();
+  Resample first = reprojection.along_x(placed_, samples_.frame_count);
+  Resample second = reprojection.along_y(placed_, samples_.frame_count);
+  first.moved = stack_of(target);
+  first.placed = second.moved = reinterpret_cast<float*>(spread.grid);
+  second.placed = placed;
+  return {first, second};
+}
+
+Shift Gridder::reproject(Shift moved, const Target& target, const Spread& spread) {
+  moved.images = stack_of(target);
+  moved.image_stride = image_.pixel_count();
+  const std::array passes = passes_for(target, spread, moved.images);
+  device_.compute(target.stream)
+      .run(resampling_work(passes, target.pol), {moved, passes[0], passes[1]});
+  return shift_of_images(moved.images, placed_, samples_.frame_count);
+}
+
+void Gridder::unproject(const float* model, const Target& target, const Spread& spread) {
+  const std::array passes = passes_for(target, spread, const_cast<float*>(model));  // only read
+  const auto emptying = [](const Resample& pass) {
+    return clearing(std::span(pass.moved, pass.moved_count()));
+  };
+  device_.compute(target.stream)
+      .run(resampling_work(passes, target.pol), {emptying(passes[1]), Unresample{passes[1]},
+                                                 emptying(passes[0]), Unresample{passes[0]}});
+}
+
 void Gridder::for_each_window(std::span<const Target> targets,
                               const std::function<void(const Target&, Spread)>& use) {
   Lane& first_lane = device_.compute(0);
   const int terms = plan_.choice.w_terms;
+  const std::size_t between_cells =
+      plan_.reprojection
+          ? plan_.reprojection->along_x(placed_, samples_.frame_count).placed_count() / 2 + 1
+          : 0;
   for (int first_layer = 0; first_layer < terms; first_layer += plan_.layout.layer_count) {
     GridLayout window = plan_.layout;
     window.first_layer = first_layer;
@@ -78,7 +141,8 @@ void Gridder::for_each_window(std::span<const Target> targets,
                     .order = sorted.order,
                     .bin_ends = sorted.bins,
                     .sorted_count = sorted.bins + sorted.bin_count()};
-      spread.grid = buffers_.grids[target.stream].reserve(cell_count(window)).data();
+      spread.grid =
+          buffers_.grids[target.stream].reserve(std::max(cell_count(window), between_cells)).data();
       use(target, spread);
     }
     for (const Target& target : targets) first_lane.follow(device_.compute(target.stream));
@@ -139,6 +203,8 @@ StackLayers Gridder::layers_of(const Spread& spread, const Target& target) {
       .width = image_.width,
       .height = image_.height,
       .pixel_rad = image_.pixel_rad,
+      .tilt_x = plan_.reprojection ? plan_.reprojection->tilt_x() : 0,
+      .tilt_y = plan_.reprojection ? plan_.reprojection->tilt_y() : 0,
       .mid_depth = plan_.mid_depth,
       .first_w = plan_.first_w + window.first_layer * plan_.w_step,
       .w_step = plan_.w_step,

@@ -11,6 +11,7 @@ struct GridBuffers {
 
   Device& owner;
   Buffer<std::uint32_t> bins{owner}, order{owner};
+  Buffer<Row> rows{owner};  // less their plane, if the image is reprojected
   OnDemand<Buffer<Complex>> grids{owner}, transforms{owner};  // one a stream
   OnDemand<Buffer<float>> stacks{owner};                      // one a target
 };
@@ -29,8 +30,7 @@ struct Target {
 class Gridder {
  public:
   Gridder(const GriddingPlan& plan, const ImageGeometry& image, const SampleView& samples,
-          Device& device, GridBuffers& buffers)
-      : plan_(plan), image_(image), samples_(samples), device_(device), buffers_(buffers) {}
+          Device& device, GridBuffers& buffers);
 
   // Gives `finish` each target's shift, to complete and run on the target's stream.
   void image(std::span<const Target> targets,
@@ -43,6 +43,11 @@ class Gridder {
   // Calls `use` with the Spread of each target in each window of w, which has all but its samples.
   void for_each_window(std::span<const Target> targets,
                        const std::function<void(const Target&, Spread)>& use);
+  [[nodiscard]] float* stack_of(const Target& target);
+  // The two passes between a moved image and a placed one, by way of the target's idle grid.
+  std::array<Resample, 2> passes_for(const Target& target, const Spread& spread, float* placed);
+  Shift reproject(Shift moved, const Target& target, const Spread& spread);
+  void unproject(const float* model, const Target& target, const Spread& spread);
   SortSamples sort(const GridLayout& window);
   [[nodiscard]] std::size_t cell_count(const GridLayout& window) const;
   [[nodiscard]] Work gridding_work(Stage stage, const Target& target, const Spread& spread) const;
@@ -51,8 +56,9 @@ class Gridder {
   void correct(ShiftAxis& x, ShiftAxis& y) const;
 
   const GriddingPlan& plan_;
-  const ImageGeometry& image_;
-  const SampleView& samples_;
+  const ImageGeometry& placed_;
+  const ImageGeometry& image_;  // that the grid transforms to: the same, unless it is reprojected
+  SampleView samples_;
   Device& device_;
   GridBuffers& buffers_;
 };

@@ -32,9 +32,9 @@ std::array<double, size> fit_polynomial(double low, double high, const Function&
 }
 
 // `weight` takes a tap and a phase.
-template <typename Weight>
-TapPolynomials fit_taps(int support, const Weight& weight) {
-  TapPolynomials taps{support};
+template <int max_taps = max_support, typename Weight>
+Taps<max_taps> fit_taps(int support, const Weight& weight) {
+  Taps<max_taps> taps{support};
   for (int tap = 0; tap < support; ++tap) {
     const auto terms = fit_polynomial<TapPolynomials::size>(
         -1, 1, [&](double phase) { return weight(tap, phase); });
@@ -143,6 +143,42 @@ double WInterpolation::error(double phase_rad) const {
 double WInterpolation::node(int layer) const {
   const int terms = taps_.support;
   return terms == 1 ? 0 : std::cos(pi / (2 * terms)) * (2.0 * layer / (terms - 1) - 1);
+}
+
+const Resampler* Resampler::within(double error) {
+  static const std::vector<Resampler> table = [] {
+    constexpr int steps = 16;  // past which rounding is the larger error
+    std::vector<Resampler> all;
+    all.reserve(steps);
+    for (int i = 0; i < steps; ++i) all.emplace_back(min_oversampling + i * oversampling_step);
+    return all;
+  }();
+  const auto found =
+      std::ranges::find_if(table, [&](const Resampler& one) { return one.error() <= error; });
+  return found == table.end() ? nullptr : &*found;
+}
+
+// The window's main lobe just fills the gap between the finest fringe and its first alias.
+Resampler::Resampler(double oversampling) : oversampling_(oversampling) {
+  constexpr double half = resampling_taps / 2.0;
+  const auto from_centre = [](int tap, double phase) { return tap + 0.5 - half - phase / 2; };
+  const double beta_squared = std::pow(pi * half * (1 - 1 / oversampling), 2) - pi * pi / 2;
+  const double peak = bessel_i0_of_root(beta_squared);
+  taps_ = fit_taps<resampling_taps>(resampling_taps, [&](int tap, double phase) {
+    const double x = from_centre(tap, phase);
+    return std::sin(pi * x) / (pi * x) *
+           bessel_i0_of_root(beta_squared * (1 - x * x / (half * half))) / peak;
+  });
+  // Between pixels the error is largest half way, and falls away as a sine.
+  constexpr int fringes = 32;
+  for (int i = 0; i <= fringes; ++i) {
+    const double rad_per_pixel = pi * i / (fringes * oversampling);
+    double response = 0;
+    for (int tap = 0; tap < half; ++tap) {
+      response += 2 * taps_.tap(tap, 0) * std::cos(rad_per_pixel * from_centre(tap, 0));
+    }
+    error_ = std::max(error_, std::abs(response - 1) / std::sqrt(2));
+  }
 }
 
 }  // namespace uvflow

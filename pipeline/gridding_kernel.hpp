@@ -2,10 +2,10 @@
 #pragma once
 
 #include "kernels/gridding.hpp"
+#include "kernels/reproject.hpp"
 
 namespace uvflow {
 
-inline constexpr int min_support = 3;
 inline constexpr double min_oversampling = 1.25;
 inline constexpr double max_oversampling = 4;
 inline constexpr double oversampling_step = 1.0 / 16;
@@ -53,6 +53,25 @@ class WInterpolation {
  private:
   TapPolynomials taps_;
   double error_factor_ = 0;
+};
+
+// A windowed sinc, for an image that is `oversampling` times as fine as its finest fringe needs.
+class Resampler {
+ public:
+  // The least oversampled with no more than this error, or null.
+  static const Resampler* within(double error);
+
+  explicit Resampler(double oversampling);
+
+  [[nodiscard]] double oversampling() const { return oversampling_; }
+  // For the worst fringe, as a root mean square over where pixels fall.
+  [[nodiscard]] double error() const { return error_; }
+  [[nodiscard]] const ResamplingTaps& taps() const { return taps_; }
+
+ private:
+  double oversampling_;
+  double error_ = 0;
+  ResamplingTaps taps_;
 };
 
 }  // namespace uvflow

@@ -52,41 +52,59 @@ struct Candidate {
   int support = 0;
   int grid_width = 0;
   int grid_height = 0;
+  double aliasing = 0;  // these two errors are before those of w
+  double rounding = 0;
   WTerms w;
   GridLayout layout;
   double error = 0;
   double cost = INFINITY;
 };
 
+// Finds the cheapest plan within `epsilon`, for the image itself or for its moved twin. Plans that
+// cost more than `ceiling` are of no interest, which spares most of the search.
 class Planner {
  public:
-  Planner(const GriddingTask& task, const DeviceInfo& device) : task_(task), device_(device) {
-    const ImageGeometry& image = task.image;
-    const int half_width = image.width / 2;
-    const int half_height = image.height / 2;
-    const double corner = std::min(1.0, std::hypot(half_width, half_height) * image.pixel_rad);
-    mid_depth_ = corner * corner / (1 + std::sqrt(1 - corner * corner)) / 2;
-    max_w_ = task.extent.w * (1 + 1e-6);
-    min_w_ = std::min(1 / task.extent.inverse_w * (1 - 1e-6), 0.99 * max_w_);
-  }
-
-  // Finds the cheapest plan within `epsilon`, and returns its cost: infinite if there is none.
-  double search(double epsilon) {
-    epsilon_ = epsilon;
-    best_ = {};
+  Planner(const GriddingTask& task, const DeviceInfo& device, double epsilon, double ceiling,
+          const std::optional<Reprojection>& reprojection = {})
+      : task_(task), device_(device), epsilon_(epsilon), reprojection_(reprojection) {
+    if (reprojection) {
+      const std::size_t pixels =
+          std::max(reprojection->moved.pixel_count(), task.image.pixel_count());
+      extra_bytes_ = sizeof(Row) * task.row_count + sizeof(float) * task.frame_count *
+                                                        task.target_count *
+                                                        (pixels - task.image.pixel_count());
+      // Correcting it and the two passes each cost about what a layer's transform does.
+      extra_cost_ =
+          device.costs.stacked_element * task.frame_count * 3 *
+          static_cast<double>(reprojection->moved.pixel_count() + task.image.pixel_count()) / 2;
+      task_.image = reprojection->moved;
+      task_.is_layered = true;
+      mid_depth_ = reprojection->max_depth / 2;
+      max_w_ = reprojection->max_w;
+    } else {
+      mid_depth_ = depth_at(std::min(task.image.corner(), 1.0), 0, 0, 0) / 2;
+      max_w_ = task.extent.w * (1 + 1e-6);
+      min_w_ = std::min(1 / task.extent.inverse_w * (1 - 1e-6), 0.99 * max_w_);
+    }
+    least_w_ = least_w();
+    best_.cost = ceiling - extra_cost_;
     const int longest = std::max(task_.image.width, task_.image.height);
     for (int size = grid_size_for(min_oversampling * longest); size <= std::max(3 * longest, 64);
          size = grid_size_for(size + 1)) {
       const double oversampling = static_cast<double>(size) / longest;
       for (int support = min_support; support <= max_support; ++support) {
-        consider_w({support, grid_size_for(oversampling * task_.image.width - 1e-6),
-                    grid_size_for(oversampling * task_.image.height - 1e-6)});
+        consider_grid({support, grid_size_for(oversampling * task_.image.width - 1e-6),
+                       grid_size_for(oversampling * task_.image.height - 1e-6)});
       }
     }
-    return best_.cost;
   }
 
-  // Of the last search.
+  // Infinite if there is no plan.
+  [[nodiscard]] double cost() const {
+    return best_.support == 0 ? INFINITY : best_.cost + extra_cost_;
+  }
+  [[nodiscard]] bool needs_layers() const { return best_.support == 0 || best_.w.count > 1; }
+
   [[nodiscard]] GriddingPlan plan() const {
     if (best_.support != 0) return complete(best_);
     if (least_bytes_ != SIZE_MAX) {
@@ -107,24 +125,26 @@ class Planner {
     return GriddingKernel::get(candidate.support, 1.0 * candidate.grid_height / task_.image.height);
   }
 
-  [[nodiscard]] double error_of(const Candidate& candidate, const WTerms& w) const {
-    const GriddingKernel& x = x_kernel(candidate);
-    const GriddingKernel& y = y_kernel(candidate);
-    const double rounding =
-        rounding_error * x.rounding_gain() * y.rounding_gain() * w.rounding_gain;
-    return std::hypot(aliasing_margin * std::hypot(x.aliasing(), y.aliasing()), w.error, rounding);
+  [[nodiscard]] static double error_of(const Candidate& grid, const WTerms& w) {
+    const double rounding = grid.rounding * w.rounding_gain;
+    return std::sqrt(grid.aliasing * grid.aliasing + w.error * w.error + rounding * rounding);
   }
 
-  void consider_w(const Candidate& grid) {
-    if (error_of(grid, {}) > epsilon_) return;
-    if (!task_.corrects_w) return static_cast<void>(consider(grid, {}));
-    if (consider(grid, {.method = WMethod::negligible, .error = 4 * pi * max_w_ * mid_depth_}))
-      return;
+  // Calls `use` with the cheapest of each kind of treatment that is accurate enough with this grid.
+  template <typename Use>
+  void for_each_w(const Candidate& grid, const Use& use) const {
+    const auto offer = [&](const WTerms& w) {
+      if (error_of(grid, w) > epsilon_) return false;
+      use(w);
+      return true;
+    };
+    if (!task_.corrects_w) return use(WTerms{});
+    if (offer({.method = WMethod::negligible, .error = 4 * pi * max_w_ * mid_depth_})) return;
 
     const double phase_rad = pi * (max_w_ - min_w_) * mid_depth_;
     for (int terms = 1; terms <= WInterpolation::max_terms; ++terms) {
       const double error = WInterpolation::get(terms).error(phase_rad);
-      if (consider(grid, {WMethod::interpolated, terms, 1.0 * terms, 0, error})) break;
+      if (offer({WMethod::interpolated, terms, 1.0 * terms, 0, error})) break;
     }
     for (int support = min_support; support <= max_support; ++support) {
       // Bisection for the least oversampling that is accurate enough.
@@ -135,8 +155,36 @@ class Planner {
           enough -= step;
         }
       }
-      consider(grid, stacked(support, enough));
+      offer(stacked(support, enough));
     }
+  }
+
+  // No treatment of w that is accurate enough on its own does better, on any count.
+  [[nodiscard]] WTerms least_w() const {
+    WTerms least{WMethod::stacked, max_support, max_w_terms};
+    for_each_w({}, [&](const WTerms& w) {
+      least.method = std::min(least.method, w.method);
+      least.support = std::min(least.support, w.support);
+      least.count = std::min(least.count, w.count);
+    });
+    return least;
+  }
+
+  void consider_grid(Candidate grid) {
+    const GriddingKernel& x = x_kernel(grid);
+    const GriddingKernel& y = y_kernel(grid);
+    grid.aliasing = std::hypot(aliasing_margin * x.aliasing(), aliasing_margin * y.aliasing(),
+                               reprojection_ ? reprojection_->error : 0);
+    grid.rounding = rounding_error * x.rounding_gain() * y.rounding_gain();
+    if (error_of(grid, {}) > epsilon_) return;
+    if (least_w_.has_layers()) {
+      Candidate ideal = grid;
+      ideal.w = least_w_;
+      ideal.layout = lay_out(ideal);
+      ideal.layout.layer_count = StackLayers::max_layers;
+      if (cost_of(ideal) >= best_.cost) return;
+    }
+    for_each_w(grid, [&](const WTerms& w) { consider(grid, w); });
   }
 
   [[nodiscard]] WTerms stacked(int support, double oversampling) const {
@@ -153,22 +201,21 @@ class Planner {
   // In layers. It covers rounding the offset of the w axis to a float.
   [[nodiscard]] double w_slack() const { return 1e-6 * max_w_ * max_oversampling * mid_depth_; }
 
-  // Keeps the candidate if it is the cheapest yet. Returns whether it is accurate enough.
-  bool consider(Candidate candidate, const WTerms& w) {
+  // Keeps the candidate if it is the cheapest yet.
+  void consider(Candidate candidate, const WTerms& w) {
     candidate.w = w;
     candidate.error = error_of(candidate, w);
-    if (candidate.error > epsilon_) return false;
-    if (w.count > max_w_terms) return true;
+    if (w.count > max_w_terms) return;
     candidate.layout = lay_out(candidate);
     const std::size_t bytes = layer_bytes(candidate);
     least_bytes_ = std::min(least_bytes_, bytes);
-    if (bytes > task_.memory_bytes) return true;
+    if (bytes + extra_bytes_ > task_.memory_bytes) return;
     const int terms = static_cast<int>(w.count);
-    const int longest = std::min<std::size_t>(StackLayers::max_layers, task_.memory_bytes / bytes);
+    const int longest =
+        std::min<std::size_t>(StackLayers::max_layers, (task_.memory_bytes - extra_bytes_) / bytes);
     candidate.layout.layer_count = divide_up(terms, divide_up(terms, longest));
     candidate.cost = cost_of(candidate);
     if (candidate.cost < best_.cost) best_ = candidate;
-    return true;
   }
 
   [[nodiscard]] GridLayout lay_out(const Candidate& candidate) const {
@@ -222,14 +269,16 @@ class Planner {
   [[nodiscard]] GriddingPlan complete(const Candidate& best) const {
     const GriddingKernel& x = x_kernel(best);
     const GriddingKernel& y = y_kernel(best);
-    GriddingPlan plan{.choice = {best.support, best.grid_width, best.grid_height, best.w.method,
-                                 static_cast<int>(best.w.count), best.error},
-                      .layout = best.layout,
-                      .column_kernel = (best.layout.has_w ? y : x).taps(),
-                      .row_kernel = (best.layout.has_w ? x : y).taps(),
-                      .x_correction = x.correction(1.0 * best.grid_width / task_.image.width),
-                      .y_correction = y.correction(1.0 * best.grid_height / task_.image.height),
-                      .mid_depth = best.w.has_layers() ? mid_depth_ : 1};
+    GriddingPlan plan{
+        .choice = {best.support, best.grid_width, best.grid_height, best.w.method,
+                   static_cast<int>(best.w.count), best.error, reprojection_.has_value()},
+        .reprojection = reprojection_,
+        .layout = best.layout,
+        .column_kernel = (best.layout.has_w ? y : x).taps(),
+        .row_kernel = (best.layout.has_w ? x : y).taps(),
+        .x_correction = x.correction(1.0 * best.grid_width / task_.image.width),
+        .y_correction = y.correction(1.0 * best.grid_height / task_.image.height),
+        .mid_depth = best.w.has_layers() ? mid_depth_ : 1};
     if (best.w.has_layers()) place_layers(best.w, plan);
     return plan;
   }
@@ -256,13 +305,27 @@ class Planner {
     }
   }
 
-  const GriddingTask& task_;
+  GriddingTask task_;
   const DeviceInfo& device_;
-  double mid_depth_, min_w_, max_w_;
-  double epsilon_ = 0;
+  double epsilon_;
+  std::optional<Reprojection> reprojection_;
+  std::size_t extra_bytes_ = 0;
+  double extra_cost_ = 0;
+  double mid_depth_ = 0, min_w_ = 0, max_w_ = 0;
+  WTerms least_w_;
   Candidate best_;
   std::size_t least_bytes_ = SIZE_MAX;
 };
+
+Planner cheapest_within(double epsilon, double ceiling, const GriddingTask& task,
+                        const DeviceInfo& device) {
+  Planner direct(task, device, epsilon, ceiling);
+  if (!task.plane || !task.corrects_w || !direct.needs_layers()) return direct;
+  const auto reprojection = plan_reprojection(task.image, task.extent, *task.plane, epsilon);
+  if (!reprojection) return direct;
+  Planner moved(task, device, epsilon, std::min(ceiling, direct.cost()), reprojection);
+  return moved.cost() < direct.cost() ? moved : direct;
+}
 
 }  // namespace
 
@@ -281,14 +344,15 @@ std::size_t least_gridding_bytes(const ImageGeometry& image, const DeviceInfo& d
 }
 
 GriddingPlan plan_gridding(const GriddingTask& task, const DeviceInfo& device) {
-  Planner planner(task, device);
-  const double cost = planner.search(task.epsilon);
+  const Planner planner = cheapest_within(task.epsilon, INFINITY, task, device);
   GriddingPlan plan = planner.plan();
   // Accuracy that is nearly free is taken, as it protects an image from brighter sky outside it.
-  const double affordable = 1.1 * cost + device.costs.unnoticed;
+  const double affordable = 1.1 * planner.cost() + device.costs.unnoticed;
   for (double epsilon = task.epsilon / 3; epsilon > best_accuracy; epsilon /= 3) {
-    if (planner.search(epsilon) > affordable) break;
-    plan = planner.plan();
+    if (plan.choice.expected_error <= epsilon) continue;
+    const Planner finer = cheapest_within(epsilon, affordable, task, device);
+    if (finer.cost() > affordable) break;
+    plan = finer.plan();
   }
   return plan;
 }

@@ -2,19 +2,12 @@
 #pragma once
 
 #include "kernels/backend.hpp"
+#include "pipeline/reprojection.hpp"
 #include "pipeline/result.hpp"
 
 namespace uvflow {
 
 inline constexpr int max_w_terms = 65536;
-
-struct ImageGeometry {
-  int width = 0;
-  int height = 0;
-  double pixel_rad = 0;
-
-  [[nodiscard]] std::size_t pixel_count() const { return static_cast<std::size_t>(width) * height; }
-};
 
 struct GriddingTask {
   ImageGeometry image;
@@ -25,10 +18,14 @@ struct GriddingTask {
   int frame_count = 1;
   std::size_t memory_bytes = 0;  // for one product's grid and transforms
   bool is_layered = false;       // even if it is flat, as prediction needs
+  std::optional<WPlane> plane;   // that the extent was measured from, if it was
+  std::size_t row_count = 0;     // these two only for the memory that reprojecting takes
+  std::size_t target_count = 1;
 };
 
 struct GriddingPlan {
   GriddingChoice choice;
+  std::optional<Reprojection> reprojection;  // if set, the rest is for its moved image
   GridLayout layout;  // whose window is the first, and no later one is longer
   TapPolynomials column_kernel, row_kernel, w_kernel;
   TaperCorrection x_correction, y_correction, w_correction;

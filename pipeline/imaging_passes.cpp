@@ -128,7 +128,10 @@ class VisibilityJob::Imaging {
                       samples.size(),
                       static_cast<int>(frames_.size()),
                       share_.grid_bytes,
-                      cleaner_.has_value()};
+                      cleaner_.has_value(),
+                      std::nullopt,
+                      samples.row_count,
+                      targets_.size()};
     if (late_) {
       weigher_.weigh_then(samples, [late = late_](const Readback& seen) { late->add(seen); });
       task.extent = late_->promised();
@@ -137,6 +140,7 @@ class VisibilityJob::Imaging {
       std::vector<SampleAccount> counted_before = result_.samples;
       task.extent = add_censuses(readback, is_major_cycle_ ? counted_before : result_.samples);
       task.sample_count = most_used_in(readback);
+      task.plane = readback.plane;
       times_ = readback.times;
     }
     if (task.sample_count == 0) return std::nullopt;

@@ -107,11 +107,11 @@ Intake::Intake(Device& device, int staging_buffers, int threads, std::function<v
 std::pair<InputSlot&, std::size_t> Intake::next_slot(std::size_t depth) {
   // Staying with a free slot spares a caller who waits for each job the growth of all the others.
   const auto is_reached = [](const auto& entry) { return entry.second->reached(); };
-  if (const std::size_t last = slots_taken_ % depth;
+  if (const std::size_t last = slot_in_use_ % depth;
       last < slots_.size() && !std::ranges::all_of(slots_[last].releases_, is_reached)) {
-    ++slots_taken_;
+    ++slot_in_use_;
   }
-  const std::size_t number = slots_taken_ % depth;
+  const std::size_t number = slot_in_use_ % depth;
   while (slots_.size() <= number) slots_.emplace_back(device_);
   InputSlot& slot = slots_[number];
   for (const auto& [lane, release] : slot.releases_) device_.wait_for(*release, Stage::wait_input);

@@ -81,7 +81,7 @@ class Intake {
   std::function<void()> before_read_;
   std::deque<InputSlot> slots_;
   std::deque<Staging> staging_;
-  std::size_t slots_taken_ = 0;
+  std::size_t slot_in_use_ = 0;
   std::size_t staging_taken_ = 0;
   Clock::time_point last_read_end_;
   std::atomic<std::uint64_t> bytes_read_ = 0;

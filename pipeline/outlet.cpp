@@ -1,5 +1,7 @@
 #include "pipeline/outlet.hpp"
 
+#include <fmt/format.h>
+
 #include <utility>
 
 #include "kernels/error.hpp"
@@ -29,7 +31,8 @@ OutputSlot::OutputSlot(Device& device)
       host_summaries(device, MemorySpace::pinned),
       downloaded(device.backend().make_event(EventUse::short_wait)) {}
 
-Outlet::Outlet(Device& device, int threads) : device_(device), writers_(threads) {}
+Outlet::Outlet(Device& device, int threads, bool serial)
+    : device_(device), serial_(serial), writers_(threads) {}
 
 std::shared_ptr<Outlet::Job> Outlet::open(std::shared_ptr<ImageSink> sink, Completion completion) {
   return std::make_shared<Job>(Job{std::move(sink), std::move(completion)});
@@ -66,6 +69,7 @@ PendingImages Outlet::acquire(Job& job, const ImageBatch& batch, std::size_t dep
                        &slot};
   const std::optional<ImageMemory> memory = job.sink->memory(batch.product);
   if (memory && (memory->space == MemorySpace::device || device_.info().shares_host_memory)) {
+    images.stays_on_gpu = !device_.info().shares_host_memory;
     images.frame_stride = pixels * job.shape.pols.size();
     images.pixels =
         memory->pixels + batch.first_frame * images.frame_stride + batch.pol_index * pixels;
@@ -81,11 +85,15 @@ void Outlet::deliver(const std::shared_ptr<Job>& job, const PendingImages& image
   const bool shared = device_.info().shares_host_memory;
   const std::size_t pixels = job->shape.pixel_count();
 
+  std::span<const float> left_on_device;  // for the writer to fetch
   float* host = images.pixels;
   std::size_t host_stride = pixels;
   if (const std::optional<ImageMemory> memory = job->sink->memory(batch.product)) {
     host_stride = pixels * job->shape.pols.size();
     host = memory->pixels + batch.first_frame * host_stride + batch.pol_index * pixels;
+  } else if (!shared && !serial_ && batch.frame_count == 1 &&
+             pixels > 2 * PieceDownloader::piece_pixels && job->sink->takes_pieces(batch.product)) {
+    left_on_device = {images.pixels, pixels};
   } else {
     if (!shared) host = slot.host_pixels.reserve(batch.frame_count * pixels).data();
     batch.pixels = {host, batch.frame_count * pixels};
@@ -102,7 +110,7 @@ void Outlet::deliver(const std::shared_ptr<Job>& job, const PendingImages& image
   download.record(*slot.downloaded);
 
   job->undelivered = nullptr;
-  post(job, [this, &job = *job, &slot, batch, summaries] {
+  post(job, [this, &job = *job, &slot, batch, summaries, left_on_device] {
     // Even a failed job waits, as the slot must not be used again while it is being filled.
     try {
       slot.downloaded->wait();
@@ -111,7 +119,10 @@ void Outlet::deliver(const std::shared_ptr<Job>& job, const PendingImages& image
       const std::lock_guard lock(mutex_);
       job.error = error.what();
     }
-    attempt(job, [&] { write(job, batch, summaries); });
+    attempt(job, [&] {
+      if (!left_on_device.empty()) write_pieces(job, batch, left_on_device);
+      write(job, batch, summaries);
+    });
     release(&slot);
   });
 }
@@ -190,6 +201,7 @@ void Outlet::attempt(Job& job, const std::function<void()>& step) {
   try {
     step();
   } catch (const std::exception& error) {
+    if (dynamic_cast<const DeviceError*>(&error) != nullptr) note_device_failure(error.what());
     lock.lock();
     job.error = error.what();
   }
@@ -198,6 +210,10 @@ void Outlet::attempt(Job& job, const std::function<void()>& step) {
 void Outlet::write(Job& job, ImageBatch batch, std::span<const FrameSummary> summaries) {
   std::vector<double> weight_sums;
   for (const FrameSummary& summary : summaries) {
+    if (const double sum = summary.weight_sum; sum > 0 && (sum < 1e-30 || sum > 1e30)) {
+      throw Error(fmt::format(
+          "the weights sum to {:g}, too far from 1 for single precision: scale them", sum));
+    }
     if (job.has_weights && batch.product <= Product::psf) weight_sums.push_back(summary.weight_sum);
     if (job.sink->byte_order() == ByteOrder::big_endian)
       batch.pixel_bits = batch.pixel_bits.value_or(0) + summary.pixel_bits;
@@ -208,6 +224,28 @@ void Outlet::write(Job& job, ImageBatch batch, std::span<const FrameSummary> sum
   const HostTimer timer(profiler, profiler.thread_lane("writer"),
                         {Stage::write, job.shape.pols[batch.pol_index], batch.pixels.size_bytes()});
   job.sink->write(batch);
+}
+
+void Outlet::write_pieces(Job& job, ImageBatch batch, std::span<const float> on_device) {
+  Profiler& profiler = device_.profiler();
+  const int lane = profiler.thread_lane("writer");
+  std::unique_ptr<PieceDownloader> downloader;
+  if (const std::lock_guard lock(mutex_); !idle_downloaders_.empty()) {
+    downloader = std::move(idle_downloaders_.back());
+    idle_downloaders_.pop_back();
+  }
+  if (!downloader) {
+    const HostTimer timer(profiler, lane, {Stage::plan});
+    downloader = std::make_unique<PieceDownloader>(device_.backend(), profiler);
+  }
+  const Pol pol = job.shape.pols[batch.pol_index];
+  downloader->run(on_device, pol, [&](std::size_t first_pixel, std::span<const float> piece) {
+    const HostTimer timer(profiler, lane, {Stage::write, pol, piece.size_bytes()});
+    batch.pixels = piece;
+    job.sink->write_piece(batch, first_pixel);
+  });
+  const std::lock_guard lock(mutex_);
+  idle_downloaders_.push_back(std::move(downloader));
 }
 
 void Outlet::release(OutputSlot* slot) {

@@ -6,6 +6,7 @@
 
 #include "kernels/thread_pool.hpp"
 #include "pipeline/device.hpp"
+#include "pipeline/piece_downloader.hpp"
 #include "pipeline/result.hpp"
 
 namespace uvflow {
@@ -33,6 +34,7 @@ struct PendingImages {
   std::size_t frame_stride = 0;
   std::span<FrameSummary> summaries;
   OutputSlot* slot = nullptr;
+  bool stays_on_gpu = false;  // in the sink's own memory
 };
 
 class Outlet {
@@ -40,7 +42,7 @@ class Outlet {
   // One job's calls to its sink, which are made in order and never at once.
   class Job;
 
-  Outlet(Device& device, int threads);
+  Outlet(Device& device, int threads, bool serial);
 
   std::shared_ptr<Job> open(std::shared_ptr<ImageSink> sink, Completion completion);
   void begin(const std::shared_ptr<Job>& job, const CubeShape& shape, bool has_weights);
@@ -64,13 +66,16 @@ class Outlet {
   void work_on(Job& job);
   void attempt(Job& job, const std::function<void()>& step);
   void write(Job& job, ImageBatch batch, std::span<const FrameSummary> summaries);
+  void write_pieces(Job& job, ImageBatch batch, std::span<const float> on_device);
   void release(OutputSlot* slot);
 
   Device& device_;
+  bool serial_;
   mutable std::mutex mutex_;
   std::condition_variable changed_;
   std::deque<OutputSlot> slots_;
   std::vector<OutputSlot*> free_slots_;
+  std::vector<std::unique_ptr<PieceDownloader>> idle_downloaders_;
   std::atomic<std::size_t> busy_jobs_ = 0;
   std::string device_failure_;
   ThreadPool writers_;

@@ -182,9 +182,13 @@ class PlaneJob {
       lane.wait(*batch.arrivals.ready[correlation]);
     }
 
+    if (needs_no_shift(images)) {
+      transform_half_planes(aggregate, device_.info(), lane, recipe.pol, read_bytes, &images);
+      delivery_.send(images, lane);
+      return batch.slot.release_after(lane);
+    }
     Shift shift = transform_half_planes(aggregate, device_.info(), lane, recipe.pol, read_bytes);
-    shift.x = {shape_.width, shape_.width, shape_.width / 2, shape_.pixel_x_rad};
-    shift.y = {shape_.height, shape_.height, shape_.height / 2, shape_.pixel_y_rad};
+    std::tie(shift.x, shift.y) = shift_axes();
     for (int i = 0; i < 2; ++i) shift.weight_totals[i] = aggregate.terms[i].weight_totals;
     if (is_sent) delivery_.shift_and_send(shift, images, lane, recipe.pol);
     if (cleaner_) {
@@ -193,6 +197,19 @@ class PlaneJob {
       device_.compute(0).follow(lane);
     }
     batch.slot.release_after(lane);
+  }
+
+  [[nodiscard]] std::pair<ShiftAxis, ShiftAxis> shift_axes() const {
+    return {{shape_.width, shape_.width, shape_.width / 2, shape_.pixel_x_rad},
+            {shape_.height, shape_.height, shape_.height / 2, shape_.pixel_y_rad}};
+  }
+
+  // Where centring is all that a shift would do, a change of signs spares a pass over the memory.
+  [[nodiscard]] bool needs_no_shift(const PendingImages& images) const {
+    const auto [x, y] = shift_axes();
+    return images.stays_on_gpu && !input_.weight && x.size % 2 == 0 && y.size % 2 == 0 &&
+           !reaches_horizon(x, y) &&
+           reinterpret_cast<std::uintptr_t>(images.pixels) % alignof(Complex) == 0;
   }
 
   [[nodiscard]] PlaneCells cells_of(const Batch& batch, int correlation) const {

@@ -78,7 +78,8 @@ class PredictionJob {
         {.input_bytes = scheduler_.intake().slot_bytes(model_.planes, model_.pols.size()),
          .stream_bytes = least_gridding_bytes(image_, device_.info()),
          .output_bytes = delivered_rows_ * (row_bytes + sizeof(FrameSummary)),
-         .fixed_bytes = store_.memory_bytes()},
+         .fixed_bytes =
+             store_.memory_bytes() + model_.pols.size() * image_.pixel_count() * sizeof(float)},
         model_.pols.size(), scheduler_);
     scheduler_.make_room(share_.total_bytes);
     workspace_.start(store_, {}, scheduler_.device());
@@ -118,10 +119,10 @@ class PredictionJob {
     const Readback readback = weigher_.survey(first_pol);
     const std::uint64_t count = most_used_in(readback);
     if (count == 0) return;
-    const GriddingPlan plan =
-        plan_and_note({image_, settings_.epsilon, settings_.corrects_w, readback.censuses[0].extent,
-                       count, 1, share_.grid_bytes, true},
-                      device_, result_);
+    const GriddingPlan plan = plan_and_note(
+        {image_, settings_.epsilon, settings_.corrects_w, readback.censuses[0].extent, count, 1,
+         share_.grid_bytes, true, readback.plane, samples.row_count, model_.pols.size()},
+        device_, result_);
 
     std::vector<Fetch> fetches;
     std::vector<Target> targets;

@@ -79,7 +79,8 @@ int Profiler::add_lane(std::string name) {
 
 int Profiler::thread_lane(std::string_view role) {
   const std::lock_guard lock(mutex_);
-  const auto [entry, is_new] = thread_lanes_.try_emplace(std::this_thread::get_id(), lanes_.size());
+  const auto [entry, is_new] =
+      thread_lanes_.try_emplace({std::this_thread::get_id(), std::string(role)}, lanes_.size());
   if (is_new) lanes_.push_back(fmt::format("{} {}", role, ++role_counts_[std::string(role)]));
   return entry->second;
 }

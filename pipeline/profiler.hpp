@@ -79,7 +79,7 @@ class Profiler {
   std::size_t kept_spans_;
   mutable std::mutex mutex_;
   std::vector<std::string> lanes_;
-  std::map<std::thread::id, int> thread_lanes_;
+  std::map<std::pair<std::thread::id, std::string>, int> thread_lanes_;
   std::map<std::string, int, std::less<>> role_counts_;
   std::map<Stage, StageRecord> stages_;
   std::array<BusyTime, resources> busy_;

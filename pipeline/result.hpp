@@ -53,6 +53,7 @@ struct GriddingChoice {
   WMethod w_method = WMethod::ignored;
   int w_terms = 1;
   double expected_error = 0;
+  bool reprojected = false;  // made from w less the baselines' plane, and then resampled
 };
 
 struct JobResult {

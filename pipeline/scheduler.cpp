@@ -31,7 +31,7 @@ Scheduler::Scheduler(std::unique_ptr<Backend> backend, const PipelineSettings& s
               serial_, settings.memory_bytes),
       intake_(device_, buffers_chosen_ ? settings.buffers : 2 * default_buffers, threads_,
               [this] { keep_serial(); }),
-      outlet_(device_, std::max(threads_, 2)) {}
+      outlet_(device_, std::max(threads_, 2), serial_) {}
 
 Depth Scheduler::depth_for(const Appetite& appetite) const {
   const std::size_t limit = device_.memory_limit_bytes();
@@ -102,16 +102,24 @@ void Delivery::close(JobResult result) {
 }
 
 Shift transform_half_planes(Aggregate aggregate, const DeviceInfo& device, Lane& lane, Pol pol,
-                            std::size_t read_bytes) {
+                            std::size_t read_bytes, const PendingImages* centred) {
   const int height = aggregate.y.size;
-  aggregate.quarters = height > device.longest_column && height % 4 == 0;
+  // The rows of one frame's quarters interleave evenly in an image, but those of several do not.
+  aggregate.quarters = height > device.longest_column && height % 4 == 0 &&
+                       (centred == nullptr || aggregate.frame_count == 1);
+  aggregate.centres = centred != nullptr;
   const int parts = aggregate.quarters ? 4 : 1;
+  RealTransform transform{aggregate.half_planes, aggregate.x.size, height / parts, aggregate.pitch,
+                          aggregate.frame_count * parts};
+  if (centred != nullptr) {
+    transform.images = centred->pixels;
+    transform.image_pitch = static_cast<std::size_t>(parts) * transform.width;
+    transform.image_stride = aggregate.quarters ? transform.width : centred->frame_stride;
+  }
   const std::size_t half_bytes =
       sizeof(Complex) * aggregate.half_width() * height * aggregate.frame_count;
   lane.run({Stage::aggregate, pol, read_bytes + half_bytes}, {aggregate});
-  lane.run({Stage::fft, pol, 2 * half_bytes},
-           {RealTransform{aggregate.half_planes, aggregate.x.size, height / parts, aggregate.pitch,
-                          aggregate.frame_count * parts}});
+  lane.run({Stage::fft, pol, 2 * half_bytes}, {transform});
   return {.transformed = reinterpret_cast<const float*>(aggregate.half_planes),
           .pitch = 2 * aggregate.pitch,
           .x = {.period = aggregate.x.size},

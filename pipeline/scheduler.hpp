@@ -104,8 +104,8 @@ class Delivery {
 };
 
 // Runs the aggregate, which reads `read_bytes`, and the transform. Returns a shift of the result
-// that still lacks the size of the image.
+// that still lacks the size of the image; or, given `centred`, leaves it there needing none.
 Shift transform_half_planes(Aggregate aggregate, const DeviceInfo& device, Lane& lane, Pol pol,
-                            std::size_t read_bytes);
+                            std::size_t read_bytes, const PendingImages* centred = nullptr);
 
 }  // namespace uvflow

@@ -52,8 +52,8 @@ struct ImageBatch {
   std::size_t pol_index = 0;  // into CubeShape::pols
   std::size_t first_frame = 0;
   std::size_t frame_count = 0;
-  std::span<const float> pixels;        // [frame][y][x] in the sink's byte order; empty if in place
-  std::span<const double> weight_sums;  // one a frame of a dirty image or PSF that has weights
+  std::span<const float> pixels;            // [frame][y][x] in the sink's byte order, or empty
+  std::span<const double> weight_sums;      // one a frame of a dirty image or PSF that has weights
   std::vector<std::optional<Beam>> beams;   // one a frame of a restored image
   std::optional<std::uint64_t> pixel_bits;  // the sum of the pixels as 32-bit words, if it is known
 };
@@ -74,7 +74,12 @@ class ImageSink {
   // Pinned or device memory that images are to be put in directly, with no staging buffer.
   [[nodiscard]] virtual std::optional<ImageMemory> memory(Product /*product*/) const { return {}; }
 
+  // If so, a large image may come through write_piece, and then to `write` with no pixels.
+  [[nodiscard]] virtual bool takes_pieces(Product /*product*/) const { return false; }
+
   virtual void begin(const CubeShape& shape) = 0;
+  // The batch holds some pixels of one frame, from that one on.
+  virtual void write_piece(const ImageBatch& /*batch*/, std::size_t /*first_pixel*/) {}
   virtual void write(const ImageBatch& batch) = 0;
   virtual void finish() = 0;
 };

@@ -24,6 +24,7 @@ enum class Stage : std::uint8_t {
   degrid,
   aggregate,
   fft,
+  reproject,
   shift,
   clean,  // minor cycles, and restoring
   download,
@@ -35,10 +36,10 @@ enum class Stage : std::uint8_t {
   wait_output,  // for an output buffer to be written, or for the last ones to drain
 };
 
-inline constexpr std::array<std::string_view, 20> stage_names{
-    "open",  "plan",    "read",      "upload",     "decode",      "weight",     "sort",
-    "grid",  "degrid",  "aggregate", "fft",        "shift",       "clean",      "download",
-    "write", "publish", "preview",   "wait_input", "wait_device", "wait_output"};
+inline constexpr std::array<std::string_view, 21> stage_names{
+    "open",     "plan",   "read",      "upload",  "decode",     "weight",      "sort",
+    "grid",     "degrid", "aggregate", "fft",     "reproject",  "shift",       "clean",
+    "download", "write",  "publish",   "preview", "wait_input", "wait_device", "wait_output"};
 
 inline std::string_view name_of(Stage stage) {
   return stage_names.at(static_cast<std::size_t>(stage));

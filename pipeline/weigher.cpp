@@ -57,9 +57,14 @@ const Readback* Weigher::enqueue(const SampleView& samples, bool changes_weights
   const std::span readback = buffers_.readback.reserve(1);
   const std::span host = buffers_.host_readback.reserve(1);
   Census* censuses = readback.data()->censuses;
+  WPlane* plane = &readback.data()->plane;
   lane_.enqueue(clearing(std::span(censuses, max_polarisations)));
   for (int pol = 0; pol < samples.pol_count; ++pol) {
-    Weigh weigh{.samples = samples, .pol = pol, .limits = limits_, .census = censuses + pol};
+    Weigh weigh{.samples = samples,
+                .pol = pol,
+                .limits = limits_,
+                .plane = plane,
+                .census = censuses + pol};
     if (changes_weights) {
       weigh.density = density_of(pol);
       weigh.moments = moments_ != nullptr ? moments_ + pol * frame_count_ : nullptr;
@@ -72,7 +77,9 @@ const Readback* Weigher::enqueue(const SampleView& samples, bool changes_weights
             std::min(limits_.max_squared, deepest_taper / weigh.taper_per_squared);
       weigh.totals = totals(pol);
     }
-    lane_.run({Stage::weight, pols_[pol], samples.size() * sizeof(float)}, {weigh});
+    const Work work{Stage::weight, pols_[pol], samples.size() * sizeof(float)};
+    pol == 0 && settings_.corrects_w ? lane_.run(work, {FitPlane{samples, plane}, weigh})
+                                     : lane_.run(work, {weigh});
   }
   lane_.enqueue(copy_of<Readback>(readback, host.data()));
   return host.data();

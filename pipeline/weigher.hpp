@@ -9,6 +9,7 @@ namespace uvflow {
 // What the host reads back for each block.
 struct Readback {
   Census censuses[max_polarisations];
+  WPlane plane;
   TimeBounds times;  // of every row decoded since the start
 };
 

@@ -10,6 +10,7 @@ nb::dict to_python(const GriddingChoice& plan) {
   fields["grid_height"] = plan.grid_height;
   fields["w_method"] = w_method_names.at(static_cast<std::size_t>(plan.w_method));
   fields["w_terms"] = plan.w_terms;
+  fields["reprojected"] = plan.reprojected;
   fields["expected_error"] = plan.expected_error;
   return fields;
 }

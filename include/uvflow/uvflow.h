@@ -179,7 +179,7 @@ typedef struct {
   uint64_t samples[4][8];
   /* The plan for visibilities. */
   int32_t support, grid_width, grid_height, w_method;
-  int64_t w_terms;
+  int32_t w_terms, reprojected;
   double expected_error;
   /* The caller may point this at room for that many sums of weights, [frame][polarisation]. */
   double* weight_sums;

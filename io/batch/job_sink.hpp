@@ -13,11 +13,17 @@ class JobSink final : public ImageSink {
       : job_(job), context_(context), part_(part), cube_(job.cube) {}
 
   [[nodiscard]] ByteOrder byte_order() const override { return cube_.byte_order(); }
+  [[nodiscard]] bool takes_pieces(Product product) const override {
+    return cube_.takes_pieces(product);
+  }
   void begin(const CubeShape& shape) override;
+  void write_piece(const ImageBatch& batch, std::size_t first_pixel) override;
   void write(const ImageBatch& batch) override;
   void finish() override;
 
  private:
+  [[nodiscard]] ImageBatch placed(ImageBatch batch) const;
+
   const Job& job_;
   const JobContext& context_;
   CubePart& part_;

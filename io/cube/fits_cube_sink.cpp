@@ -48,14 +48,22 @@ void FitsCubeSink::begin(const CubeShape& shape) {
   }
 }
 
+void FitsCubeSink::write_piece(const ImageBatch& batch, std::size_t first_pixel) {
+  const std::uint64_t plane = offset_of(layout_->plane_of(batch.first_frame, batch.pol_index));
+  files_.at(batch.product).write(plane + first_pixel * sizeof(float), std::as_bytes(batch.pixels));
+}
+
 void FitsCubeSink::write(const ImageBatch& batch) {
-  write_pixels(batch);
+  if (!batch.pixels.empty()) write_pixels(batch);
+  Checksum& checksum = tally_.checksums[batch.product];
+  batch.pixel_bits ? checksum.add_total(*batch.pixel_bits)
+                   : checksum.add(std::as_bytes(batch.pixels));
   tally_.planes += batch.frame_count;
   if (!tally_.weight_sums.empty()) keep_weight_sums(batch);
-  const bool is_psf = batch.product == Product::psf || output_.dirty_is_psf;
   // Every product of CLEAN gives the beam that it was restored with.
   const bool is_restored = files_.contains(Product::restored);
-  if (is_restored ? !batch.beams.empty() : is_psf && shape_.pixel_x_rad > 0) keep_beams(batch);
+  if (is_restored ? !batch.beams.empty() : is_psf(batch.product) && shape_.pixel_x_rad > 0)
+    keep_beams(batch);
 }
 
 void FitsCubeSink::finish() {
@@ -122,9 +130,6 @@ void FitsCubeSink::write_pixels(const ImageBatch& batch) {
     const auto run = batch.pixels.subspan(first * pixels, count * pixels);
     files_.at(batch.product).write(offset_of(plane), std::as_bytes(run));
   }
-  Checksum& checksum = tally_.checksums[batch.product];
-  batch.pixel_bits ? checksum.add_total(*batch.pixel_bits)
-                   : checksum.add(std::as_bytes(batch.pixels));
 }
 
 void FitsCubeSink::keep_weight_sums(const ImageBatch& batch) {

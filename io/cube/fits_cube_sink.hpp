@@ -49,7 +49,10 @@ class FitsCubeSink final : public ImageSink {
   explicit FitsCubeSink(CubeOutput output);
 
   [[nodiscard]] ByteOrder byte_order() const override { return ByteOrder::big_endian; }
+  // A beam is fitted to the whole of its PSF.
+  [[nodiscard]] bool takes_pieces(Product product) const override { return !is_psf(product); }
   void begin(const CubeShape& shape) override;
+  void write_piece(const ImageBatch& batch, std::size_t first_pixel) override;
   void write(const ImageBatch& batch) override;
   void finish() override;
 
@@ -59,6 +62,9 @@ class FitsCubeSink final : public ImageSink {
   void take_over(const CubeTally& other);
 
  private:
+  [[nodiscard]] bool is_psf(Product product) const {
+    return product == Product::psf || output_.dirty_is_psf;
+  }
   [[nodiscard]] std::uint64_t offset_of(std::size_t plane) const;
   [[nodiscard]] std::uint64_t data_end() const;
   void write_pixels(const ImageBatch& batch);

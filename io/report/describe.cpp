@@ -37,6 +37,7 @@ std::string shape_line(const CubeShape& shape) {
 std::string gridding_line(const GriddingChoice& choice) {
   std::string w = fmt::format("w {}", w_method_names.at(static_cast<std::size_t>(choice.w_method)));
   if (choice.w_terms > 1) w += fmt::format(" ({})", counted(choice.w_terms, "term"));
+  if (choice.reprojected) w += ", reprojected";
   return fmt::format("{} x {} grid, support {}, {}, expected error {:.1e}", choice.grid_width,
                      choice.grid_height, choice.support, w, choice.expected_error);
 }

@@ -49,6 +49,7 @@ Json gridding_json(const GriddingChoice& choice) {
           {"grid_height", choice.grid_height},
           {"w_method", w_method_names.at(static_cast<std::size_t>(choice.w_method))},
           {"w_terms", choice.w_terms},
+          {"reprojected", choice.reprojected},
           {"expected_error", choice.expected_error}};
 }
 

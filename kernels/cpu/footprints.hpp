@@ -4,29 +4,10 @@
 #include <algorithm>
 #include <array>
 
-#include "kernels/cpu/vectorised.hpp"
+#include "kernels/cpu/vectors.hpp"
 #include "kernels/stack.hpp"
 
 namespace uvflow::cpu {
-
-template <int lanes>
-struct Vector {
-  // NOLINTNEXTLINE(modernize-use-using): GCC drops the attribute from a dependent alias.
-  typedef float Type __attribute__((vector_size(4 * lanes)));
-};
-
-// At any alignment.
-template <typename Floats>
-Floats load(const float* from) {
-  Floats values;
-  memcpy(&values, from, sizeof values);
-  return values;
-}
-
-template <typename Floats>
-void store(const Floats& values, float* to) {
-  memcpy(to, &values, sizeof values);
-}
 
 // Up to `capacity` sorted samples, a member to an array so that working them out vectorises.
 struct Batch {
@@ -55,8 +36,8 @@ struct Batch {
   }
 
   template <bool has_w>
-  void place(GridLayout layout, int count) {
-    layout.has_w = has_w;  // a constant, which keeps branches out of the loop
+  void place(const GridLayout& shared, int count) {
+    const GridLayout layout = shared.knowing(has_w);
     for (int i = 0; i < count; ++i) {
       const Sample sample{{u_high[i], u_low[i]}, {v_high[i], v_low[i]}, {w_high[i], w_low[i]}};
       const Footprint at = layout.place(sample);
@@ -106,9 +87,9 @@ class Patch {
 
   void evaluate(const Batch& batch, int i, Taps& taps) const {
     using Narrow = typename Vector<std::min(lanes, max_support)>::Type;
-    horner<Wide>(paired_columns_, batch.column_phase[i], taps.columns);
-    horner<Narrow>(op_.row_kernel.coefficients, batch.row_phase[i], taps.rows);
-    horner<Narrow>(op_.w_kernel.coefficients, batch.layer_phase[i], taps.layers);
+    evaluate_taps<Wide>(paired_columns_, batch.column_phase[i], taps.columns);
+    evaluate_taps<Narrow>(op_.row_kernel.coefficients, batch.row_phase[i], taps.rows);
+    evaluate_taps<Narrow>(op_.w_kernel.coefficients, batch.layer_phase[i], taps.layers);
     taps.first_layer = std::max(batch.layer[i], 0);
     taps.end_layer = std::min(batch.layer[i] + op_.layout.w_support, op_.layout.layer_count);
   }
@@ -145,19 +126,6 @@ class Patch {
   alignas(64) float cells_[StackLayers::max_layers][patch_size][row_floats];
 
  private:
-  template <typename Floats, int count>
-  static void horner(const float (&coefficients)[TapPolynomials::size][count], float phase,
-                     float* taps) {
-    for (std::size_t first = 0; first < count; first += sizeof(Floats) / sizeof(float)) {
-      auto sum = load<Floats>(&coefficients[TapPolynomials::size - 1][first]);
-      UVFLOW_UNROLL
-      for (int power = TapPolynomials::size - 2; power >= 0; --power) {
-        sum = sum * phase + load<Floats>(&coefficients[power][first]);
-      }
-      store(sum, taps + first);
-    }
-  }
-
   alignas(64) float paired_columns_[TapPolynomials::size][2 * max_support];
 };
 

@@ -23,6 +23,11 @@ void run(const Spread& op, ThreadPool& pool);
 void run(const Gather& op, ThreadPool& pool);
 void run(const MixCorrelations& op, ThreadPool& pool);
 
+void run(const FitPlane& op, ThreadPool& pool);
+void run(const SubtractPlane& op, ThreadPool& pool);
+void run(const Resample& op, ThreadPool& pool);
+void run(const Unresample& op, ThreadPool& pool);
+
 void run(const MeasureResidual& op, ThreadPool& pool);
 void run(const SelectCandidates& op, ThreadPool& pool);
 void run(const FindComponents& op, ThreadPool& pool);

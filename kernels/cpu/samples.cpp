@@ -49,7 +49,7 @@ Census weigh_samples(const Weigh op, std::uint32_t first, std::uint32_t end) {
   RunSum totals(op.totals);
   const float* weights = op.samples.weights[op.pol];
   for (std::uint32_t start = first; start < end; start += Tally::capacity) {
-    Tally tally;
+    Tally tally(*op.plane);
     for (std::uint32_t i = start; i < std::min(start + Tally::capacity, end); ++i) {
       const Sample sample = op.samples.at(i);
       if (sample.frame < 0) continue;

@@ -14,7 +14,7 @@ constexpr std::uint32_t batch_size = 256;
 // Bins need only the high parts of coordinates. Gathering those first lets the rest vectorise.
 template <bool has_w>
 void find_bins(SortSamples op, std::uint32_t first, std::uint32_t count, int* __restrict bins) {
-  op.layout.has_w = has_w;
+  op.layout = op.layout.knowing(has_w);
   float u[batch_size], v[batch_size], w[batch_size];
   const std::uint32_t channels = op.samples.channel_count.value();
   std::uint32_t row = op.samples.channel_count.quotient(first);

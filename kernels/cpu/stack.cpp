@@ -130,20 +130,21 @@ class Strip {
     }
   }
 
-  // The screen is symmetric about the centre, so only its left half is worked out.
+  // Unless it is tilted the screen is symmetric, and only its left half is worked out.
   void fill_screen(int i) const {
     const StackLayers op = op_;
     const int y = first_y_ + i;
     const int centre = left_;
+    const int last = op.tilt_x == 0 ? centre : op.width - 1;
     Complex* __restrict firsts = first(i);
     Complex* __restrict steps = step(i);
 #pragma GCC ivdep
-    for (int x = 0; x <= centre; ++x) {
+    for (int x = 0; x <= last; ++x) {
       const Screen screen = screen_at(op, x, y);
       assign(firsts[x], screen.first);
       assign(steps[x], screen.step);
     }
-    for (int x = centre + 1; x < op.width; ++x) {
+    for (int x = last + 1; x < op.width; ++x) {
       firsts[x] = firsts[2 * centre - x];
       steps[x] = steps[2 * centre - x];
     }

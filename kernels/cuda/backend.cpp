@@ -101,6 +101,7 @@ class EventClock {
   EventClock() { renew(); }
 
   Clock::time_point time_of(Event& event) {
+    const std::lock_guard lock(mutex_);
     // Elapsed times are floats, and the two clocks drift, so an anchor must stay recent.
     if (Clock::now() - renewed_ > std::chrono::seconds(1)) renew();
     return anchor_time_ + time_between(*anchor_, event);
@@ -120,6 +121,7 @@ class EventClock {
     anchor_ = std::move(event);
   }
 
+  std::mutex mutex_;
   Stream idle_{0};
   std::unique_ptr<CudaEvent> anchor_;
   Clock::time_point anchor_time_, renewed_;
@@ -141,7 +143,6 @@ class CudaBackend final : public Backend {
     multiprocessors_ = properties.multiProcessorCount;
     info_ = {.name = fmt::format("{} (cuda:{})", properties.name, device),
              .memory_bytes = free_bytes / 10 * 9,
-
              .transposes_layers = true,
              .longest_column = 1024,
              .clean_candidates = clean_candidates,

@@ -29,6 +29,11 @@ void run(const UnstackLayers& op, Stream& stream);
 void run(const Gather& op, Stream& stream);
 void run(const MixCorrelations& op, Stream& stream);
 
+void run(const FitPlane& op, Stream& stream);
+void run(const SubtractPlane& op, Stream& stream);
+void run(const Resample& op, Stream& stream);
+void run(const Unresample& op, Stream& stream);
+
 void run(const MeasureResidual& op, Stream& stream);
 void run(const SelectCandidates& op, Stream& stream);
 void run(const FindComponents& op, Stream& stream);

@@ -15,8 +15,9 @@ inline constexpr int lane_rows = 4;
 inline constexpr int lane_columns = 2;
 inline constexpr int half_patch = patch_size / lane_columns;
 
-// This lane's rows are 4 × its row group and the next three. This is also how a tensor core's
-// results are spread over a warp.
+// This lane's rows are 4 × its row group and the next three, and its columns are half a patch
+// apart, so that its accesses coalesce. This is also how a tensor core's results are spread over a
+// warp.
 __device__ inline int row_group() { return lane_index() % (patch_size / lane_rows); }
 __device__ inline int column_pair() { return lane_index() / (patch_size / lane_rows); }
 
@@ -24,8 +25,7 @@ __device__ inline int column_pair() { return lane_index() / (patch_size / lane_r
 template <int layers>
 struct alignas(16) StagedSample {
   float rows[patch_size];
-  // A lane's columns are half a patch apart, so that its accesses coalesce, but adjacent here.
-  float columns[half_patch][lane_columns];
+  float columns[patch_size];
   // An odd number of 16-byte words keeps the lanes' stores in different banks.
   Complex values[(divide_up(layers, 2) | 1) * 2];
 
@@ -37,19 +37,17 @@ struct alignas(16) StagedSample {
 #pragma unroll
     for (int i = 0; i < 2 * patch_size / 4; ++i) reinterpret_cast<float4*>(this)[i] = {};
     const int last = op.row_kernel.support - 1;
-    const auto column = [&](unsigned index) -> float& {
-      return columns[index % half_patch][index / half_patch];
-    };
 #pragma unroll
     for (int tap = 0; tap < max_support / 2; ++tap) {
       float near_row, far_row, near_column, far_column;
       op.row_kernel.tap_pair(tap, at.row.phase, near_row, far_row);
       op.column_kernel.tap_pair(tap, at.column.phase, near_column, far_column);
-      if (2 * tap > last) continue;
+      // Past the middle, a pair only repeats another, which is cheaper than a branch.
+      if (tap >= min_support && tap > last) continue;
       rows[first_row + tap] = near_row;
       rows[first_row + last - tap] = far_row;
-      column(first_column + tap) = near_column;
-      column(first_column + last - tap) = far_column;
+      columns[first_column + tap] = near_column;
+      columns[first_column + last - tap] = far_column;
     }
 #pragma unroll
     for (int layer = 0; layer < layers; ++layer) {
@@ -63,9 +61,9 @@ struct LaneTaps {
   template <int layers>
   __device__ explicit LaneTaps(const StagedSample<layers>& sample) {
     const float4 row = reinterpret_cast<const float4*>(sample.rows)[row_group()];
-    const float2 column = reinterpret_cast<const float2*>(sample.columns)[column_pair()];
     rows[0] = row.x, rows[1] = row.y, rows[2] = row.z, rows[3] = row.w;
-    columns[0] = column.x, columns[1] = column.y;
+    columns[0] = sample.columns[column_pair()];
+    columns[1] = sample.columns[column_pair() + half_patch];
   }
 
   float rows[lane_rows];

@@ -67,6 +67,10 @@ __global__ void __launch_bounds__(block_size, format == CellFormat::packed ? fol
       atomicAdd(&op.summaries[frame].non_finite_cells, static_cast<unsigned long long>(non_finite));
     }
   }
+#pragma unroll
+  for (int row = 0; row < fold_rows; ++row) {
+    if (op.centres && (kx + first_ky + row * step) % 2 != 0) sums[row] = sums[row] * -1;
+  }
   if (op.quarters) split_into_quarters(sums, first_ky, op.y.size);
 #pragma unroll
   for (int row = 0; row < fold_rows; ++row) {

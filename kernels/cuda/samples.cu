@@ -96,13 +96,14 @@ __device__ void add_to_census(const Tally& tally, Census& census) {
   raise_to(&census.extent.uv_squared, sum.extent.uv_squared);
   raise_to(&census.extent.inverse_w, sum.extent.inverse_w);
   raise_to(&census.extent.inverse_uv_squared, sum.extent.inverse_uv_squared);
+  raise_to(&census.extent.w_off_plane, sum.extent.w_off_plane);
 }
 
 constexpr int weigh_loads = 4;  // in flight for each thread
 
 // A block takes `rounds` × weigh_loads × block_size consecutive samples.
 __global__ void __launch_bounds__(block_size) weigh(const __grid_constant__ Weigh op, int rounds) {
-  Tally tally;
+  Tally tally(*op.plane);
   int frame = -1;
   float total = 0;
   std::uint32_t number = blockIdx.x * rounds * weigh_loads * block_size + threadIdx.x;

@@ -11,15 +11,16 @@ namespace {
 constexpr int samples_per_thread = 4;
 
 // Counts each bin's samples or, once the bins hold their starts, puts the samples in place.
-template <bool places>
+template <bool has_w, bool places>
 __global__ void __launch_bounds__(block_size) bin_samples(const __grid_constant__ SortSamples op) {
   const std::uint32_t first = blockIdx.x * samples_per_thread * block_size + threadIdx.x;
+  const GridLayout layout = op.layout.knowing(has_w);
   int bins[samples_per_thread];
 #pragma unroll
   for (int i = 0; i < samples_per_thread; ++i) {
     const std::uint32_t number = first + i * block_size;
     const Sample sample = op.samples.at(lesser(number, op.samples.size() - 1));
-    const int bin = op.layout.bin_of(sample.frame, op.layout.place(sample));
+    const int bin = layout.bin_of(sample.frame, layout.place(sample));
     bins[i] = is_used(op.samples, sample) && number < op.samples.size() ? bin : -1;
   }
   Run runs[samples_per_thread];
@@ -57,9 +58,11 @@ void run(const SortSamples& op, Stream& stream) {
   const std::span bins(op.bins, op.bin_count() + 1);
   const unsigned blocks = blocks_for(op.samples.size(), samples_per_thread * block_size);
   stream.clear(std::as_writable_bytes(bins));
-  stream.launch(bin_samples<false>, blocks, block_size, op);
+  stream.launch(op.layout.has_w ? bin_samples<true, false> : bin_samples<false, false>, blocks,
+                block_size, op);
   scan(bins, stream);
-  stream.launch(bin_samples<true>, blocks, block_size, op);
+  stream.launch(op.layout.has_w ? bin_samples<true, true> : bin_samples<false, true>, blocks,
+                block_size, op);
 }
 
 }  // namespace uvflow::cuda

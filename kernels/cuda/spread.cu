@@ -106,7 +106,7 @@ class SumPatch {
   PatchPlace place_;
 };
 
-template <int layers>
+template <int layers, bool has_w>
 __global__ void __launch_bounds__(patch_threads, layers == 1 ? 7 : 1)
     spread(const __grid_constant__ Spread op, std::uint32_t length, CrowdedPatch<layers>* crowded) {
   __shared__ StagedSample<layers> block_staged[warps_per_block][warp_size];
@@ -117,6 +117,7 @@ __global__ void __launch_bounds__(patch_threads, layers == 1 ? 7 : 1)
   const bool sets_aside = first_bin.is_crowded() && first_bin.end >= run.end;
   crowded += first_bin.start / crowd;
 
+  const GridLayout layout = op.layout.knowing(has_w);
   SumPatch<layers> patch;
   std::uint32_t next_number = run.number_at(op, run.first);
   for (std::uint32_t start = run.first; start < run.end; start += warp_size) {
@@ -124,9 +125,9 @@ __global__ void __launch_bounds__(patch_threads, layers == 1 ? 7 : 1)
     const Complex value = op.weighted_value(sample.element);
     const std::uint32_t done = start + warp_size;
     next_number = run.number_at(op, done);
-    const Footprint at = op.layout.place(sample);
+    const Footprint at = layout.place(sample);
     __syncwarp();
-    staged[lane_index()].fill(op, at, value_on_grid(op.layout, sample, value, at));
+    staged[lane_index()].fill(op, at, value_on_grid(layout, sample, value, at));
     __syncwarp();
     run.visit(op, start, sample.frame, at, patch, staged);
     if (sets_aside && ((done - run.first) % Spread::max_run == 0 || done >= run.end)) {
@@ -158,8 +159,9 @@ void run_with(const Spread& op, Stream& stream) {
   std::byte* scratch = stream.scratch(bytes);
   auto* crowded = reinterpret_cast<CrowdedPatch<layers>*>(scratch);
   if (patches > 0) stream.clear({scratch, bytes});
-  stream.launch(spread<layers>, blocks_for(op.samples.size(), length * warps_per_block),
-                patch_threads, op, length, crowded);
+  stream.launch(op.layout.has_w ? spread<layers, true> : spread<layers, (layers > 1)>,
+                blocks_for(op.samples.size(), length * warps_per_block), patch_threads, op, length,
+                crowded);
   if (patches > 0) stream.launch(add_crowded<layers>, patches, warp_size, op, crowded);
 }
 

@@ -2,37 +2,10 @@
 // passes. One pass then takes only occupied rows, and the other only the image's columns.
 
 #include "kernels/cuda/kernels.hpp"
-#include "kernels/cuda/warp.cuh"
+#include "kernels/cuda/transpose.cuh"
 
 namespace uvflow::cuda {
 namespace {
-
-constexpr int tile = 32;
-constexpr int tile_rows_at_once = block_size / tile;
-
-// Writes every element of `lines` lines of `length`, of which there is a set for each blockIdx.z.
-// read(line, element) must be contiguous in `line`.
-template <typename Read>
-__device__ void transpose_into(Complex* to, int lines, int length, const Read& read) {
-  __shared__ Complex cells[tile][tile + 1];
-  const int first_element = blockIdx.x * tile;
-  const int first_line = blockIdx.y * tile;
-#pragma unroll
-  for (int pass = 0; pass < tile; pass += tile_rows_at_once) {
-    const int i = pass + threadIdx.y;
-    cells[i][threadIdx.x] = read(lesser<int>(first_line + threadIdx.x, lines - 1),
-                                 lesser(first_element + i, length - 1));
-  }
-  __syncthreads();
-  const int element = first_element + threadIdx.x;
-#pragma unroll
-  for (int pass = 0; pass < tile; pass += tile_rows_at_once) {
-    const int i = pass + threadIdx.y;
-    const std::size_t line = static_cast<std::size_t>(blockIdx.z) * lines + first_line + i;
-    if (first_line + i < lines && element < length)
-      to[line * length + element] = cells[threadIdx.x][i];
-  }
-}
 
 __global__ void __launch_bounds__(block_size)
     grid_to_lines(const __grid_constant__ StackLayers op) {
@@ -113,8 +86,7 @@ void transform_columns(const StackLayers& op, Stream& stream) {
 
 void transpose(void (*kernel)(StackLayers), int lines, int length, const StackLayers& op,
                Stream& stream) {
-  stream.launch(kernel, dim3(blocks_for(length, tile), blocks_for(lines, tile), layers_of(op)),
-                dim3(tile, tile_rows_at_once), op);
+  stream.launch(kernel, tiles_covering(lines, length, layers_of(op)), tile_threads(), op);
 }
 
 }  // namespace

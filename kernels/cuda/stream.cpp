@@ -56,10 +56,14 @@ void Stream::clear(std::span<std::byte> bytes) {
 }
 
 void Stream::transform(const RealTransform& op) {
-  const cufftHandle plan = ready_plan({op.width, op.height, op.pitch, op.frame_count, op.forward});
+  const bool in_place = op.images == nullptr;
+  const long long pitch = in_place ? 2LL * op.pitch : op.image_pitch;
+  const long long stride = in_place ? pitch * op.height : op.image_stride;
+  const cufftHandle plan =
+      ready_plan({op.width, op.height, op.pitch, op.frame_count, op.forward, pitch, stride});
   if (rehearsing_) return;
   auto* complex = reinterpret_cast<cufftComplex*>(op.half_planes);
-  auto* real = reinterpret_cast<cufftReal*>(op.half_planes);
+  auto* real = in_place ? reinterpret_cast<cufftReal*>(op.half_planes) : op.images;
   check(op.forward ? cufftExecR2C(plan, real, complex) : cufftExecC2R(plan, complex, real),
         "transforming half planes");
 }
@@ -109,12 +113,17 @@ Stream::Plan Stream::make_plan(const PlanKey& key) {
   } else if (status == CUFFT_SUCCESS) {
     std::array sizes{key.height, key.width};
     std::array from{key.height, key.pitch};
-    std::array to{key.height, 2 * key.pitch};
-    if (key.forward) std::swap(from, to);
+    std::array to{key.height, key.real_pitch};
+    long long from_stride = key.height * key.pitch;
+    long long to_stride = key.real_stride;
+    if (key.forward) {
+      std::swap(from, to);
+      std::swap(from_stride, to_stride);
+    }
     // A transform of one row has a lower rank.
     const int skipped = key.height == 1 ? 1 : 0;
     status = cufftMakePlanMany64(plan.handle, 2 - skipped, &sizes.at(skipped), &from.at(skipped), 1,
-                                 from[0] * from[1], &to.at(skipped), 1, to[0] * to[1],
+                                 from_stride, &to.at(skipped), 1, to_stride,
                                  key.forward ? CUFFT_R2C : CUFFT_C2R, key.count, &plan.work_bytes);
   }
   if (status == CUFFT_SUCCESS) status = cufftSetStream(plan.handle, handle_);

@@ -50,6 +50,7 @@ class Stream {
   struct PlanKey {
     long long width, height, pitch, count;  // a height of zero means complex lines
     bool forward = false;
+    long long real_pitch = 0, real_stride = 0;
     auto operator<=>(const PlanKey&) const = default;
   };
   struct Plan {

@@ -170,6 +170,7 @@ class Plan(TypedDict):
     grid_height: int
     w_method: Literal["ignored", "negligible", "interpolated", "stacked"]
     w_terms: int
+    reprojected: bool
     expected_error: float
 
 

@@ -100,6 +100,30 @@ TEST_P(Streams, OrderPlanesWithoutBlockingTheHost) {
   }
 }
 
+// These are transformed straight into their images, which must not spill into each other.
+TEST_P(Streams, CentreEvenPlanesOnTheDeviceWithoutAShift) {
+  for (const auto& [frames, height, width] : std::vector<std::array<int, 3>>{
+           {1, 2, 2}, {3, 6, 10}, {2, 1028, 6}, {1, 1028, 2062}, {1, 2062, 134}, {1, 2048, 2048}}) {
+    const std::size_t size = static_cast<std::size_t>(width) * height;
+    const std::vector<Sample> cells = random_samples(2 * frames * size, width);
+    const Axes shape{frames, 2, height, width};
+    Planes planes{.values = {cells.data(), shape}, .correlations = {Pol::I, Pol::Q}};
+    std::vector<float> shifted(cells.size()), found(cells.size());
+    imager->image(planes, {}, {{shifted.data(), shape}});
+    // An odd offset cannot be transformed into, and so is shifted.
+    for (const int offset : {0, 1}) {
+      float* pixels = allocate<float>(Space::device, cells.size() + offset) + offset;
+      imager->image(planes, {}, {{pixels, shape}});
+      copy(found.data(), pixels, found.size());
+      EXPECT_CUDA(cudaStreamSynchronize(stream));
+      const auto is_close = [&](float a, float b) {
+        return std::abs(a - b) < 2e-5 * std::sqrt(size);
+      };
+      EXPECT_TRUE(std::ranges::equal(found, shifted, is_close)) << width << " x " << height;
+    }
+  }
+}
+
 TEST_P(Streams, OrderVisibilitiesWithABoundWithoutBlockingTheHost) {
   Observation data(2);
   data.settings.max_w_wavelengths = data.max_w_wavelengths;

@@ -66,6 +66,18 @@ TEST_P(Unattended, ASignalStopsItCleanlyAndResumeCompletesIt) {
   }
 }
 
+// A serial run downloads each image whole, and any other in pieces.
+TEST_P(Unattended, LargeImagesAreWrittenRightAndWithRightChecksums) {
+  fs::create_directory(folder / "in");
+  EXPECT_EQ(run({built("uvflow"), "simulate", "in/a.fits", "--planes", "--weights", "--size",
+                 "1500x1401", "--correlations", "2", "--sources", "2"})
+                .status,
+            0);
+  EXPECT_EQ(run(image()).status, 0);
+  EXPECT_THAT(run(image() + Words{"--resume"}).out, HasSubstr("skipped"));
+  expect_right_outputs({"--streams", "1", "--buffers", "1"});
+}
+
 TEST_P(Unattended, TwoRunsShareAFolder) {
   save_inputs(30);
   Process first(folder.path(), image() + Words{"--resume", "-q"});

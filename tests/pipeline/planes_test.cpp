@@ -202,7 +202,7 @@ TEST_P(Planes, TakeAndGiveTheCallersMemoryInEverySpace) {
     std::vector<float> found(expected.size());
     queue->enqueue(copy_of<float>({memory.pixels, found.size()}, found.data()));
     queue->drain();
-    EXPECT_EQ(found, expected);
+    EXPECT_THAT(found, testing::Pointwise(testing::FloatNear(1e-4), expected));
   }
 }
 

@@ -48,16 +48,20 @@ struct RandomModel {
   }
 };
 
-std::vector<Value> predict(Pipeline& imager, const VisibilityInput& input, const RandomModel& model,
-                           const ImageSettings& settings = {}) {
-  Images images;
-  imager.predict(input, model.sky(), settings, destination_of(images));
-  imager.wait();
+std::vector<Value> values_of(Images& images) {
   EXPECT_EQ(images.result.error, "");
   const std::vector<float>& parts = images.pixels[Product::visibilities];
   std::vector<Value> values;
   for (std::size_t i = 0; i < parts.size(); i += 2) values.emplace_back(parts[i], parts[i + 1]);
   return values;
+}
+
+std::vector<Value> predict(Pipeline& imager, const VisibilityInput& input, const RandomModel& model,
+                           const ImageSettings& settings = {}) {
+  Images images;
+  imager.predict(input, model.sky(), settings, destination_of(images));
+  imager.wait();
+  return values_of(images);
 }
 
 // `exact` takes a row, a channel and a correlation.
@@ -100,6 +104,35 @@ TEST_P(Prediction, HoldsEpsilonForEverySampleHoweverLongOrFlagged) {
       }
     }
   }
+}
+
+TEST_P(Prediction, HoldsEpsilonForBaselinesNearAPlane) {
+  Pipeline imager = make_imager();
+  int seed = 0;
+  int reprojected = 0;
+  for (const double epsilon : {1e-2, 1e-4, 1e-5}) {
+    for (const double reach : {0.1, 0.6}) {
+      RandomModel model{.width = 140 + seed, .height = 121 - seed, .pixel_rad = 4e-3};
+      RandomVisibilities data{.time_count = 1,
+                              .max_uv = reach / model.pixel_rad,
+                              .max_w = 0.1 * (seed % 3),
+                              .w_per_u = 0.5 - 0.2 * seed,
+                              .w_per_v = -0.6};
+      data.fill(++seed);
+      Images images;
+      imager.predict(data.input(), model.fill(seed).sky(), {.epsilon = epsilon},
+                     destination_of(images));
+      imager.wait();
+      reprojected += images.result.gridding.value_or(GriddingChoice{}).reprojected ? 1 : 0;
+      EXPECT_LT(error_of(values_of(images), data,
+                         [&](const auto& row, int channel, int) {
+                           return model.visibility(0, row, data.frequencies_hz[channel]);
+                         }),
+                epsilon)
+          << seed;
+    }
+  }
+  EXPECT_GE(reprojected, 3);
 }
 
 TEST_P(Prediction, IsTheAdjointOfImaging) {

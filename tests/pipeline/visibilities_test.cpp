@@ -52,6 +52,35 @@ TEST_P(Visibilities, HoldEpsilonForAnySizeFieldAndW) {
   EXPECT_THAT(methods, ElementsAre(WMethod::negligible, WMethod::interpolated, WMethod::stacked));
 }
 
+TEST_P(Visibilities, HoldEpsilonWhenTheyLieNearAPlane) {
+  Pipeline imager = make_imager();
+  std::mt19937 random(1);
+  std::uniform_real_distribution<double> uniform(-1, 1);
+  int reprojected = 0;
+  for (int trial = 0; trial < 36; ++trial) {
+    const int width = 150 + static_cast<int>(random() % 250);
+    const int height = trial % 5 == 0 ? 9 : 150 + static_cast<int>(random() % 250);
+    const ImageSettings settings{
+        .psf = true,
+        .width = width,
+        .height = height,
+        .pixel_rad = (0.55 + 0.25 * uniform(random)) / std::max(width, height),
+        .epsilon = std::array{1e-2, 1e-3, 1e-4, 1e-5}[trial % 4],
+        .channels_out = 1 + trial % 2 * 2};
+    RandomVisibilities data{.max_uv = (0.3 + 0.25 * uniform(random)) / settings.pixel_rad,
+                            .max_w = std::array{0.0, 3.0, 40.0}[trial % 3],
+                            .flagged_fraction = 0.1,
+                            .w_per_u = 0.6 * uniform(random),
+                            .w_per_v = 0.6 * uniform(random)};
+    const Images images = image(imager, data.fill(random()).input(), settings);
+    const int frame = settings.channels_out - 1;
+    const auto selected = [&](int, int channel) { return frame == 0 || channel == frame; };
+    EXPECT_LT(data.worst_error(images, settings, frame, selected, 150), settings.epsilon) << trial;
+    reprojected += images.result.gridding.value_or(GriddingChoice{}).reprojected ? 1 : 0;
+  }
+  EXPECT_GE(reprojected, 12);
+}
+
 // The visibility of a source at (l, m) is exp(+2πi (u l + v m + w (n - 1))), as UVFITS stores it.
 // East is to the left, and with the w term corrected the source has its full flux.
 TEST_P(Visibilities, PutAPolarisedNorthEasternSourceUpAndToTheLeft) {
@@ -309,6 +338,8 @@ TEST_P(Visibilities, ThatCannotBeImagedAreRefusedWithTheCause) {
   EXPECT_THAT(error_with(input, {.epsilon = 1e-9}), HasSubstr("epsilon"));
   EXPECT_THAT(error_with(input, {.width = 8, .height = 8, .taper_rad = 3}),
               HasSubstr("600 outside the uv range or taper"));
+  data.at(0, 0, 0).weight = data.at(0, 0, 1).weight = 1e36F;
+  EXPECT_THAT(error_with(data.input(), small), HasSubstr("the weights sum to 1e+36"));
   data.headers[5].w_s = 1e3;
   EXPECT_THAT(error_with(data.input(), small), HasSubstr("w terms"));
   for (auto& sample : data.samples) sample.weight = 0;

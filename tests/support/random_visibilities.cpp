@@ -29,6 +29,7 @@ RandomVisibilities& RandomVisibilities::fill(std::uint64_t seed) {
       headers.push_back(
           {max_uv * uniform(random) / highest_hz, max_uv * uniform(random) / highest_hz,
            max_w * uniform(random) / highest_hz, jd_of(time), 1.0 + row % 5, 6.0 + row % 7});
+      headers.back().w_s += w_per_u * headers.back().u_s + w_per_v * headers.back().v_s;
     }
   }
   samples.resize(headers.size() * frequencies_hz.size() * correlations.size());

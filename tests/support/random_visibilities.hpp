@@ -21,6 +21,7 @@ struct RandomVisibilities {
   double max_uv = 400;  // wavelengths, at the highest frequency
   double max_w = 0;
   double flagged_fraction = 0;
+  double w_per_u = 0, w_per_v = 0;  // the plane that w is scattered about
 
   std::vector<Header> headers;
   std::vector<Sample> samples;  // [row][channel][correlation]

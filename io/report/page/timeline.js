@@ -6,6 +6,7 @@ const stageColours = {
   open: "#8d7b68", plan: "#b5a078", read: "#2f6fd6", upload: "#54b4ee",
   decode: "#c9b3f2", weight: "#f29cc3", sort: "#b565d8", grid: "#7448c2",
   degrid: "#4a2f8f", aggregate: "#f2c230", fft: "#e0493e", shift: "#f58f3b", clean: "#a8174f",
+  reproject: "#b8621b",
   download: "#5fd0ae", write: "#238b57", publish: "#14603a", preview: "#a3c24a",
   wait_input: "#c3c9d3", wait_device: "#9aa3b1", wait_output: "#737d8d",
 };
