@@ -1,9 +1,12 @@
 """The headline cases, each beside the peers that are installed."""
 
 import importlib.util
+import os
 import shutil
 import sys
+import time
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from pathlib import Path
 
@@ -29,14 +32,35 @@ def checked(bench: Bench, result: Result, source: Path, image: str) -> Result:
     return result
 
 
+def bare_copy(bench: Bench, case: str, folder: Path) -> Result:
+    """What this host takes only to read those files and to write half as much, on every core."""
+    piece_bytes = 4 << 20
+
+    def copy(path: Path) -> None:
+        piece = memoryview(bytearray(piece_bytes))
+        with path.open("rb", buffering=0) as source, (bench.out / path.name).open("wb") as out:
+            os.posix_fallocate(out.fileno(), 0, path.stat().st_size // 2)
+            while count := source.readinto(piece):
+                out.write(piece[: count // 2])
+
+    times_ms = []
+    for _ in range(bench.repeats):
+        shutil.rmtree(bench.out)
+        bench.out.mkdir()
+        start = time.perf_counter()
+        with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as threads:
+            list(threads.map(copy, folder.iterdir()))
+        times_ms.append(1e3 * (time.perf_counter() - start) / BATCH)
+    return Result(case, "floor: copying alone", times_ms)
+
+
 def planes_files(bench: Bench, case: str) -> list[Result]:
     originals = [
         bench.simulate(f"planes{seed}.fits", "--planes", "--size", 4096, "--seed", seed)
         for seed in range(4)
     ]
-    ours = bench.command(
-        case, bench.copies("planes", originals, BATCH), "--device", "cuda", per=BATCH
-    )
+    folder = bench.copies("planes", originals, BATCH)
+    ours = bench.command(case, folder, "--device", "cuda", per=BATCH)
     checked(bench, ours, originals[0], "0-dirty.fits")
     serial = bench.tool("serial-baseline", bench.out, *originals)
     # The baseline's figure leaves out starting CUDA, so ours is given both ways.
@@ -46,6 +70,7 @@ def planes_files(bench: Bench, case: str) -> list[Result]:
         started,
         ours,
         result_from(case, "serial CFITSIO + cuFFT", {"times_ms": serial["times_ms"][1:]}),
+        bare_copy(bench, case, folder),
     ]
 
 

@@ -6,8 +6,9 @@
 namespace uvflow {
 namespace {
 
-constexpr std::size_t piece_bytes = std::size_t{16} << 20;  // one upload
-constexpr std::size_t task_bytes = std::size_t{2} << 20;    // one thread's read
+// Small enough for the ring to stay in the cache, which spares the host's memory two passes.
+constexpr std::size_t piece_bytes = std::size_t{8} << 20;  // one upload
+constexpr std::size_t task_bytes = std::size_t{1} << 20;   // one thread's read
 constexpr std::size_t slot_alignment = 256;
 
 // Cuts a length near `wanted` from `offset`, at a place where reading may resume.

@@ -29,7 +29,7 @@ Scheduler::Scheduler(std::unique_ptr<Backend> backend, const PipelineSettings& s
       profiler_(started, settings.kept_spans),
       device_(std::move(backend), profiler_, streams_chosen_ ? settings.streams : default_streams,
               serial_, settings.memory_bytes),
-      intake_(device_, buffers_chosen_ ? settings.buffers : 2 * default_buffers, threads_,
+      intake_(device_, buffers_chosen_ ? settings.buffers : default_buffers + 1, threads_,
               [this] { keep_serial(); }),
       outlet_(device_, std::max(threads_, 2), serial_) {}
 

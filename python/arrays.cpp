@@ -117,6 +117,8 @@ MutableView Borrowed::borrow(nb::handle array, const char* name, std::vector<Arr
   } else if (nb::hasattr(array, nb::str("__dlpack_device__")) && (gpu = gpu_of(array))) {
     if (!stream_) stream_ = current_stream_of(array, *gpu);
     view = view_of_dlpack(array.attr("__dlpack__")(nb::arg("stream") = *stream_), kept);
+  } else if (PyObject_CheckBuffer(array.ptr()) == 0 && nb::hasattr(array, nb::str("__dlpack__"))) {
+    view = view_of_dlpack(array.attr("__dlpack__")(), kept);
   } else {
     view = view_of_dlpack(array, kept);
   }

@@ -15,8 +15,8 @@ PIXEL_RAD = 1e-5
 CASES = [  # name, side, rows, rounds
     ("64² plane", 64, 0, 3000),
     ("1,000 visibilities to 64²", 64, 1000, 1000),
-    ("4096² plane", 4096, 0, 20),
-    ("4 million visibilities to 2048²", 2048, 4_000_000, 8),
+    ("4096² plane", 4096, 0, 150),
+    ("4 million visibilities to 2048²", 2048, 4_000_000, 20),
 ]
 
 

@@ -1,5 +1,6 @@
 """The installed package, with arrays in host memory."""
 
+import dataclasses
 import multiprocessing
 import subprocess
 import sys
@@ -41,6 +42,11 @@ def transform(planes: Any) -> Any:
     centred = np.fft.ifftshift(planes, axes=(-2, -1))
     image = np.fft.fft(np.fft.ifft(centred, norm="forward"), axis=-2).real
     return np.fft.fftshift(image, axes=(-2, -1))
+
+
+def test_numpy_booleans_are_settings_too(imager: uvflow.Imager) -> None:
+    settings: Any = dataclasses.replace(SETTINGS, psf=np.True_)  # type: ignore[arg-type]
+    assert imager.image(observation(), settings).psf.max() == pytest.approx(1, abs=1e-4)
 
 
 class OnlyDlpack:
