@@ -21,9 +21,9 @@ struct AxisScale {
   float period = 0;  // set if samples lie beyond the grid, which repeats
   float inverse_period = 0;
 
-  [[nodiscard]] UVFLOW_INLINE AxisPosition place(Split coordinate) const {
+  [[nodiscard]] UVFLOW_INLINE AxisPosition place(Split coordinate, bool may_repeat) const {
     const float near = floorf(fmaf(coordinate.high, cells_per_wavelength.high, offset));
-    const float skipped = period * floorf((near + 0.5F) * inverse_period);
+    const float skipped = may_repeat ? period * floorf((near + 0.5F) * inverse_period) : 0;
     // Planning leaves room for every sample; the clamp keeps memory safe whatever they hold.
     const float cell = lesser(greater(0.0F, near - skipped), static_cast<float>(last_cell));
     return {static_cast<int>(cell),
@@ -87,10 +87,11 @@ struct GridLayout {
     const Split across_rows = has_w ? sample.u : sample.v;
     const bool mirror = has_w ? sample.w.high < 0 : sample.v.high > 0;
     AxisPosition layer{0, 0};
-    if (has_w) layer = w.place(negate_if(mirror, sample.w));
+    if (has_w) layer = w.place(negate_if(mirror, sample.w), false);
     layer.cell -= first_layer;
-    return {column.scale.place(negate_if(mirror, along_row)),
-            row.scale.place(negate_if(mirror, across_rows)), layer, mirror};
+    // Only prediction takes samples beyond the grid, and it always has layers.
+    return {column.scale.place(negate_if(mirror, along_row), has_w),
+            row.scale.place(negate_if(mirror, across_rows), has_w), layer, mirror};
   }
 
   // Tiles count through every frame.
@@ -127,11 +128,15 @@ struct SortSamples {
   }
 };
 
-UVFLOW_INLINE bool is_used(const SampleView& samples, const Sample& sample) {
-  bool used = samples.weights[0][sample.element] > 0;
-  for (int pol = 1; pol < samples.pol_count; ++pol)
-    used = used || samples.weights[pol][sample.element] > 0;
-  return used;
+// A polarisation at a time, so that a GPU has all of the samples' loads in flight together.
+template <int count>
+UVFLOW_INLINE void find_used(const SampleView& samples, const std::uint32_t (&elements)[count],
+                             bool (&used)[count]) {
+  for (int i = 0; i < count; ++i) used[i] = samples.weights[0][elements[i]] > 0;
+  UVFLOW_NO_UNROLL
+  for (int pol = 1; pol < samples.pol_count; ++pol) {
+    for (int i = 0; i < count; ++i) used[i] = used[i] || samples.weights[pol][elements[i]] > 0;
+  }
 }
 
 // Adds one product's sorted samples to its grid.
@@ -140,7 +145,7 @@ struct Spread {
   const Complex* values = nullptr;  // null for a PSF
   const float* weights = nullptr;   // null when it stands for a Gather
   GridLayout layout;
-  TapPolynomials column_kernel, row_kernel, w_kernel;
+  TapPolynomials uv_kernel, w_kernel;
   const std::uint32_t* order = nullptr;
   const std::uint32_t* bin_ends = nullptr;
   const std::uint32_t* sorted_count = nullptr;

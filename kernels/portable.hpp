@@ -14,10 +14,13 @@
 
 #ifdef __CUDA_ARCH__
 #define UVFLOW_UNROLL _Pragma("unroll")
+#define UVFLOW_NO_UNROLL _Pragma("unroll 1")
 #elif defined(__CUDACC__)
 #define UVFLOW_UNROLL
+#define UVFLOW_NO_UNROLL
 #else
 #define UVFLOW_UNROLL _Pragma("GCC unroll 16")
+#define UVFLOW_NO_UNROLL
 #endif
 
 namespace uvflow {

@@ -30,19 +30,21 @@ UVFLOW_INLINE Fate fate_marked_by(float weight) {
 class Divisor {
  public:
   Divisor(std::uint32_t value = 1) : value_(value) {
-    while ((std::uint64_t{1} << (shift_ - 31)) < value) ++shift_;
-    multiplier_ = static_cast<std::uint32_t>(divide_up<std::uint64_t>(1ULL << shift_, value));
+    while ((std::uint64_t{1} << shift_) < value) ++shift_;
+    multiplier_ =
+        static_cast<std::uint32_t>(divide_up<std::uint64_t>(1ULL << (31 + shift_), value));
   }
 
   [[nodiscard]] UVFLOW_INLINE std::uint32_t value() const { return value_; }
   [[nodiscard]] UVFLOW_INLINE std::uint32_t quotient(std::uint32_t dividend) const {
-    return static_cast<std::uint32_t>(static_cast<std::uint64_t>(dividend) * multiplier_ >> shift_);
+    // The high word of a product is one instruction.
+    return static_cast<std::uint32_t>(std::uint64_t{2 * dividend} * multiplier_ >> 32) >> shift_;
   }
 
  private:
   std::uint32_t value_;
   std::uint32_t multiplier_ = 0;
-  std::uint32_t shift_ = 31;
+  std::uint32_t shift_ = 0;
 };
 
 // One sample's place in the sky's Fourier transform, in the output, and in memory.

@@ -118,11 +118,10 @@ class Planner {
   }
 
  private:
-  [[nodiscard]] const GriddingKernel& x_kernel(const Candidate& candidate) const {
-    return GriddingKernel::get(candidate.support, 1.0 * candidate.grid_width / task_.image.width);
-  }
-  [[nodiscard]] const GriddingKernel& y_kernel(const Candidate& candidate) const {
-    return GriddingKernel::get(candidate.support, 1.0 * candidate.grid_height / task_.image.height);
+  // The less oversampled axis shapes the kernel of both.
+  [[nodiscard]] const GriddingKernel& kernel_of(const Candidate& grid) const {
+    return GriddingKernel::get(grid.support, std::min(1.0 * grid.grid_width / task_.image.width,
+                                                      1.0 * grid.grid_height / task_.image.height));
   }
 
   [[nodiscard]] static double error_of(const Candidate& grid, const WTerms& w) {
@@ -171,11 +170,10 @@ class Planner {
   }
 
   void consider_grid(Candidate grid) {
-    const GriddingKernel& x = x_kernel(grid);
-    const GriddingKernel& y = y_kernel(grid);
-    grid.aliasing = std::hypot(aliasing_margin * x.aliasing(), aliasing_margin * y.aliasing(),
-                               reprojection_ ? reprojection_->error : 0);
-    grid.rounding = rounding_error * x.rounding_gain() * y.rounding_gain();
+    const GriddingKernel& kernel = kernel_of(grid);
+    const double each_axis = aliasing_margin * kernel.aliasing();
+    grid.aliasing = std::hypot(each_axis, each_axis, reprojection_ ? reprojection_->error : 0);
+    grid.rounding = rounding_error * kernel.rounding_gain() * kernel.rounding_gain();
     if (error_of(grid, {}) > epsilon_) return;
     if (least_w_.has_layers()) {
       Candidate ideal = grid;
@@ -267,17 +265,15 @@ class Planner {
   }
 
   [[nodiscard]] GriddingPlan complete(const Candidate& best) const {
-    const GriddingKernel& x = x_kernel(best);
-    const GriddingKernel& y = y_kernel(best);
+    const GriddingKernel& kernel = kernel_of(best);
     GriddingPlan plan{
         .choice = {best.support, best.grid_width, best.grid_height, best.w.method,
                    static_cast<int>(best.w.count), best.error, reprojection_.has_value()},
         .reprojection = reprojection_,
         .layout = best.layout,
-        .column_kernel = (best.layout.has_w ? y : x).taps(),
-        .row_kernel = (best.layout.has_w ? x : y).taps(),
-        .x_correction = x.correction(1.0 * best.grid_width / task_.image.width),
-        .y_correction = y.correction(1.0 * best.grid_height / task_.image.height),
+        .uv_kernel = kernel.taps(),
+        .x_correction = kernel.correction(1.0 * best.grid_width / task_.image.width),
+        .y_correction = kernel.correction(1.0 * best.grid_height / task_.image.height),
         .mid_depth = best.w.has_layers() ? mid_depth_ : 1};
     if (best.w.has_layers()) place_layers(best.w, plan);
     return plan;

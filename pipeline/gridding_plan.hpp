@@ -27,7 +27,7 @@ struct GriddingPlan {
   GriddingChoice choice;
   std::optional<Reprojection> reprojection;  // if set, the rest is for its moved image
   GridLayout layout;  // whose window is the first, and no later one is longer
-  TapPolynomials column_kernel, row_kernel, w_kernel;
+  TapPolynomials uv_kernel, w_kernel;
   TaperCorrection x_correction, y_correction, w_correction;
   double mid_depth = 0;  // see StackLayers
   double first_w = 0;

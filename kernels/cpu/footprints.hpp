@@ -80,7 +80,7 @@ class Patch {
     std::fill_n(&cells_[0][0][0], op.layout.layer_count * patch_size * row_floats, 0.0F);
     for (int power = 0; power < TapPolynomials::size; ++power) {
       for (int i = 0; i < 2 * max_support; ++i) {
-        paired_columns_[power][i] = op.column_kernel.coefficients[power][i / 2];
+        paired_columns_[power][i] = op.uv_kernel.coefficients[power][i / 2];
       }
     }
   }
@@ -88,7 +88,7 @@ class Patch {
   void evaluate(const Batch& batch, int i, Taps& taps) const {
     using Narrow = typename Vector<std::min(lanes, max_support)>::Type;
     evaluate_taps<Wide>(paired_columns_, batch.column_phase[i], taps.columns);
-    evaluate_taps<Narrow>(op_.row_kernel.coefficients, batch.row_phase[i], taps.rows);
+    evaluate_taps<Narrow>(op_.uv_kernel.coefficients, batch.row_phase[i], taps.rows);
     evaluate_taps<Narrow>(op_.w_kernel.coefficients, batch.layer_phase[i], taps.layers);
     taps.first_layer = std::max(batch.layer[i], 0);
     taps.end_layer = std::min(batch.layer[i] + op_.layout.w_support, op_.layout.layer_count);

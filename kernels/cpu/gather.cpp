@@ -31,7 +31,7 @@ class ReadPatch : Patch<lanes> {
     }
     loaded_until_ = taps.end_layer;
 
-    const int support = this->op_.row_kernel.support;
+    const int support = this->op_.uv_kernel.support;
     Wide total{};
     for (int layer = taps.first_layer; layer < taps.end_layer; ++layer) {
       const float* cells = this->footprint(batch, i, layer);

@@ -22,7 +22,9 @@ void find_bins(SortSamples op, std::uint32_t first, std::uint32_t count, int* __
     for (; column < channels && i < count; ++column, ++i) {
       const Sample sample = op.samples.at(row, column);
       u[i] = sample.u.high, v[i] = sample.v.high, w[i] = sample.w.high;
-      bins[i] = is_used(op.samples, sample) ? sample.frame : -1;
+      bool used[1];
+      find_used(op.samples, {sample.element}, used);
+      bins[i] = used[0] ? sample.frame : -1;
     }
   }
   for (std::uint32_t i = 0; i < count; ++i) {

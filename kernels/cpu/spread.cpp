@@ -49,7 +49,7 @@ class SumPatch : Patch<lanes> {
     Wide value;
     for (int lane = 0; lane < lanes; ++lane)
       value[lane] = lane % 2 == 0 ? batch.re[i] : batch.im[i];
-    const int support = op_.row_kernel.support;
+    const int support = op_.uv_kernel.support;
     for (int layer = taps.first_layer; layer < taps.end_layer; ++layer) {
       Wide scaled[vectors];
       for (int v = 0; v < vectors; ++v) {

@@ -36,12 +36,12 @@ struct alignas(16) StagedSample {
         at.column.cell - layout.tile_of(at.column.cell) * layout.tile_size;
 #pragma unroll
     for (int i = 0; i < 2 * patch_size / 4; ++i) reinterpret_cast<float4*>(this)[i] = {};
-    const int last = op.row_kernel.support - 1;
+    const int last = op.uv_kernel.support - 1;
 #pragma unroll
     for (int tap = 0; tap < max_support / 2; ++tap) {
       float near_row, far_row, near_column, far_column;
-      op.row_kernel.tap_pair(tap, at.row.phase, near_row, far_row);
-      op.column_kernel.tap_pair(tap, at.column.phase, near_column, far_column);
+      op.uv_kernel.tap_pair(tap, at.row.phase, near_row, far_row);
+      op.uv_kernel.tap_pair(tap, at.column.phase, near_column, far_column);
       // Past the middle, a pair only repeats another, which is cheaper than a branch.
       if (tap >= min_support && tap > last) continue;
       rows[first_row + tap] = near_row;

@@ -16,17 +16,22 @@ __global__ void __launch_bounds__(block_size) bin_samples(const __grid_constant_
   const std::uint32_t first = blockIdx.x * samples_per_thread * block_size + threadIdx.x;
   const GridLayout layout = op.layout.knowing(has_w);
   int bins[samples_per_thread];
+  std::uint32_t elements[samples_per_thread];
 #pragma unroll
   for (int i = 0; i < samples_per_thread; ++i) {
     const std::uint32_t number = first + i * block_size;
     const Sample sample = op.samples.at(lesser(number, op.samples.size() - 1));
     const int bin = layout.bin_of(sample.frame, layout.place(sample));
-    bins[i] = is_used(op.samples, sample) && number < op.samples.size() ? bin : -1;
+    bins[i] = number < op.samples.size() ? bin : -1;
+    elements[i] = sample.element;
   }
+  bool used[samples_per_thread];
+  find_used(op.samples, elements, used);
   Run runs[samples_per_thread];
   std::uint32_t starts[samples_per_thread] = {};
 #pragma unroll
   for (int i = 0; i < samples_per_thread; ++i) {
+    if (!used[i]) bins[i] = -1;
     runs[i] = run_of(bins[i]);
     if (lane_index() == runs[i].first_lane && bins[i] >= 0) {
       starts[i] = atomicAdd(op.bins + bins[i], runs[i].end_lane - runs[i].first_lane);

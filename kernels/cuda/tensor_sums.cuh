@@ -39,18 +39,19 @@ __device__ inline void add_on_tensor_cores(const StagedSample<1>* staged, int fi
                                            Complex (&sums)[lane_rows][lane_columns]) {
   // Tensor cores truncate their sums, so those are kept short.
   Complex own[lane_rows][lane_columns] = {};
+  const unsigned wanted = whole_warp >> (warp_size - end + first) << first;  // a bit a sample
+  const unsigned own_wanted = wanted >> 2 * row_group();
 #pragma unroll
   for (int group = 0; group < warp_size; group += 8) {
-    if (group + 8 <= first || group >= end) continue;
+    if ((wanted & 0xffU << group) == 0) continue;
     SplitFactors<4> columns;
     SplitFactors<2> rows[lane_rows];
 #pragma unroll
     for (int k = 0; k < 2; ++k) {
-      const int index = group + 2 * row_group() + k;
-      const StagedSample<1>& sample = staged[index];
+      const StagedSample<1>& sample = staged[2 * row_group() + group + k];
       const float4 row_taps = reinterpret_cast<const float4*>(sample.rows)[column_pair() / 2];
       const float stored = reinterpret_cast<const float*>(sample.values)[column_pair() % 2];
-      const float part = index >= first && index < end ? stored : 0;
+      const float part = (own_wanted & 1U << (group + k)) != 0 ? stored : 0;
       columns.set(2 * k, sample.columns[column_pair()]);
       columns.set(2 * k + 1, sample.columns[column_pair() + half_patch]);
       rows[0].set(k, row_taps.x * part);
