@@ -84,6 +84,11 @@ Consumer consumer_of(uvflow_consumer consumer, void* context) {
   };
 }
 
+BatchObserver observer_of(const uvflow_file_options* options) {
+  if (options == nullptr || sized(options, "options").should_stop == nullptr) return {};
+  return {.should_stop = [options] { return options->should_stop(options->context) != 0; }};
+}
+
 template <typename Input>
 uvflow_status open_feed(uvflow_imager* imager, const Input* model, const uvflow_settings* settings,
                         uvflow_consumer consumer, void* context, int slots, uvflow_feed** feed) {
@@ -111,6 +116,10 @@ void uvflow_destroy(uvflow_imager* imager) { delete imager; }
 
 const char* uvflow_device_name(const uvflow_imager* imager) {
   return imager != nullptr ? imager->device_name().c_str() : "";
+}
+
+const char* uvflow_gpu_refusal(const uvflow_imager* imager) {
+  return imager != nullptr ? imager->gpu_refusal().c_str() : "";
 }
 
 uvflow_status uvflow_wait(uvflow_imager* imager) {
@@ -232,7 +241,7 @@ uvflow_status uvflow_image_files(uvflow_imager* imager, const char* const* input
     const RunReport run =
         require(imager, "imager")
             ->image_files(from_c(inputs, input_count, "an input"), require(folder, "folder"),
-                          from_c(settings), from_c(options));
+                          from_c(settings), from_c(options), observer_of(options));
     if (report != nullptr) *report = strdup(to_json(run).c_str());
     require_success(run);
   });
@@ -243,7 +252,7 @@ uvflow_status uvflow_image_file(const char* input, const char* folder,
                                 const uvflow_file_options* options) {
   return guarded([&] {
     image_file(require(input, "input"), require(folder, "folder"), from_c(settings),
-               from_c(options));
+               from_c(options), observer_of(options));
   });
 }
 

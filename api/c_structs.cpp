@@ -204,6 +204,7 @@ PredictionOptions from_c(const uvflow_prediction_options* given) {
 }
 
 FileOptions from_c(const uvflow_file_options* given) {
+  using Paths = std::vector<std::filesystem::path>;
   if (given == nullptr) return {};
   const auto& c = sized(given, "options");
   return {.fields = from_c(c.fields, c.field_count, "a field"),
@@ -212,7 +213,8 @@ FileOptions from_c(const uvflow_file_options* given) {
           .data_column = text_of(c.data_column),
           .mask = text_of(c.mask),
           .combine = c.combine != 0,
-          .resume = c.resume != 0};
+          .resume = c.resume != 0,
+          .reports = {c.report != nullptr ? Paths{c.report} : Paths{}, text_of(c.trace)}};
 }
 
 std::vector<std::string> from_c(const char* const* texts, std::size_t count, const char* name) {

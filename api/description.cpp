@@ -8,6 +8,7 @@
 #include "io/fits/dates.hpp"
 #include "io/report/text.hpp"
 #include "kernels/error.hpp"
+#include "pipeline/recipe.hpp"
 #include "pipeline/row_index.hpp"
 #include "uvflow/files.hpp"
 
@@ -148,6 +149,7 @@ std::vector<Description> descriptions_of(const BatchInput& input, const FileOpti
 
 void describe_files(const std::vector<std::string>& inputs, const FileOptions& options,
                     const std::function<void(const Description&)>& on_description) {
+  if (!on_description) throw Error("the function for descriptions is empty");
   std::optional<Pipeline> imager;
   ThreadPool pool(available_cores());
   for (const BatchInput& input : list_inputs_to_describe(inputs)) {

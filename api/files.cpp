@@ -3,11 +3,22 @@
 #include "io/report/formats.hpp"
 
 namespace uvflow {
+namespace {
+
+void require_whole(const BatchObserver& observer) {
+  if (!observer.on_start || !observer.on_outcome || !observer.on_progress ||
+      !observer.should_stop) {
+    throw Error("an observer's function is empty: leave those that are not wanted as they are");
+  }
+}
+
+}  // namespace
 
 RunReport image_files(std::span<Imager> imagers, const std::vector<std::string>& inputs,
                       const std::filesystem::path& folder, const ImageSettings& settings,
                       const FileOptions& options, const BatchObserver& observer) {
   if (imagers.empty()) throw Error("there is no imager to run on");
+  require_whole(observer);
   const BatchSettings batch{folder, settings, options};
   const std::vector<BatchInput> listed = list_batch(inputs, batch);
   std::vector<std::unique_lock<std::mutex>> turns;
@@ -29,6 +40,7 @@ RunReport Imager::predict_file(const std::filesystem::path& model,
                       {.overwrite = options.overwrite, .reports = options.reports}};
   if (!options.field.empty()) batch.options.fields = {options.field};
   validate(batch.image);
+  require_whole(observer);
   return session()->with_pipeline([&](Pipeline& pipeline) {
     return uvflow::predict_file(pipeline, {model, observation, options.subtract}, batch, observer);
   });
@@ -36,11 +48,12 @@ RunReport Imager::predict_file(const std::filesystem::path& model,
 
 std::vector<InputOutcome> image_file(const std::filesystem::path& input,
                                      const std::filesystem::path& folder,
-                                     const ImageSettings& settings, FileOptions options) {
+                                     const ImageSettings& settings, FileOptions options,
+                                     const BatchObserver& observer) {
   // A name that starts with @ would be taken for a list.
   const std::filesystem::path path = input.string().starts_with('@') ? "." / input : input;
   options.returns_outcomes = true;
-  RunReport report = Imager().image_files({path.string()}, folder, settings, options);
+  RunReport report = Imager().image_files({path.string()}, folder, settings, options, observer);
   require_success(report);
   return std::move(report.inputs);
 }

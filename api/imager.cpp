@@ -59,7 +59,10 @@ Imager::Imager(const PipelineSettings& settings) {
     throw Error(
         "an imager takes up to 32 streams, 64 buffers and 1024 threads, and nothing negative");
   }
-  session_ = std::make_shared<Session>(settings);
+  // Destroying an inherited session would wait for ever for its threads.
+  session_.reset(new Session(settings), [](Session* session) {
+    if (!session->is_inherited()) delete session;
+  });
 }
 
 Imager::Imager(Imager&&) noexcept = default;

@@ -3,6 +3,7 @@
 
 #include "kernels/gpu_list.hpp"
 #include "kernels/thread_pool.hpp"
+#include "pipeline/device_sharing.hpp"
 #include "uvflow/uvflow.hpp"
 
 namespace uvflow {

@@ -2,6 +2,7 @@
 
 #include "api/array_records.hpp"
 #include "api/inputs.hpp"
+#include "pipeline/recipe.hpp"
 
 namespace uvflow {
 namespace {

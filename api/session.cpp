@@ -120,7 +120,7 @@ Survey Session::survey(const Visibilities& visibilities, const ImageSettings& se
 }
 
 void Session::require_device() const {
-  if (getpid() != process_) {
+  if (is_inherited()) {
     throw DeviceError("an imager's threads do not survive a fork: make a new one in this process");
   }
   if (const std::string failure = pipeline_.device_failure(); !failure.empty()) {

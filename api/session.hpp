@@ -49,12 +49,14 @@ class Session {
   Pipeline& pipeline() { return pipeline_; }
   [[nodiscard]] const std::shared_ptr<Orphans>& orphans() const { return orphans_; }
 
-  // Throws DeviceError if the device has failed, or belongs to the process that this was forked
-  // from.
+  // In a forked process, where its threads and whatever they had locked are gone.
+  [[nodiscard]] bool is_inherited() const { return getpid() != process_; }
+  // Throws DeviceError if so, or if the device has failed.
   void require_device() const;
   // Does that, once it is this thread's turn.
   [[nodiscard]] std::unique_lock<std::mutex> take_turn() {
-    std::unique_lock turn(mutex_);
+    std::unique_lock turn(mutex_, std::defer_lock);
+    if (!is_inherited()) turn.lock();
     require_device();
     return turn;
   }

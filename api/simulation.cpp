@@ -46,6 +46,8 @@ void check_counts(const Simulation& simulation) {
   check("sources", simulation.sources, 1, 100'000);
   check("correlations", simulation.correlations, 1, 4);
   check("frames", simulation.frames, 1, 100'000'000);
+  check("pixels a side", std::min(simulation.width, simulation.height), 0, 32768);
+  if (!(simulation.pixel_rad >= 0)) throw Error("the pixel size must be positive");
   check("antennas", simulation.antennas, 0, 2047);
   check("times", simulation.times, 0, 10'000'000);
   check("channels", simulation.channels, 0, 1'000'000);

@@ -59,6 +59,7 @@ int run(const InfoCommand& command) {
     complain(description.input, description.error);
     status = exit_some_failed;
   });
+  if (std::fflush(stdout) != 0) throw Error("cannot write to the standard output");
   return status;
 }
 

@@ -43,21 +43,36 @@ Samples read_samples(const FitsReader& fits) {
   return samples;
 }
 
+// An image of points is nearly empty, so a few of its pixels say little. But every pixel counts in
+// each cell of its transform, which should give back the Hermitian part of the plane. Sides are
+// even.
+double check_planes(const FitsReader& input, const FitsReader& output, int size) {
+  constexpr std::size_t pols = 4;
+  const std::size_t pixels = static_cast<std::size_t>(size) * size;
+  const std::vector<float> cells = first_values(input, 2 * pols * pixels);
+  std::vector<float> turned;  // times 1 + i, so that both parts of the transform show
+  turned.reserve(cells.size());
+  for (const float pixel : first_values(output, pols * pixels))
+    turned.insert(turned.end(), 2, pixel);
+  return sampled_error(pols * pixels, 64, [&](std::size_t index) {
+    const std::size_t first = index / pixels * pixels;
+    const std::size_t cell = index % pixels;
+    const float* direct = &cells[2 * index];
+    const float* mirror =
+        &cells[2 * (first + (size - cell / size) % size * size + (size - cell % size) % size)];
+    return Comparison{plane_sum(&turned[2 * first], size, cell) / static_cast<double>(pixels),
+                      (mirror[0] + direct[0] - mirror[1] + direct[1]) / 2};
+  });
+}
+
 }  // namespace
 
 double check_file(const std::string& input_path, const std::string& image_path) {
   const FitsReader input(open_input(input_path));
   const FitsReader output(open_input(image_path));
   const auto size = static_cast<int>(output.integer("NAXIS1").value_or(0));
+  if (input.keyword("GROUPS") != "T") return check_planes(input, output, size);
   const std::vector<float> image = first_values(output, static_cast<std::size_t>(size) * size);
-  if (input.keyword("GROUPS") != "T") {
-    const std::vector<float> cells = first_values(input, 2 * image.size());
-    return sampled_error(image.size(), 64, [&](std::size_t pixel) {
-      // An image of points is nearly empty, so the brightest pixel is always among those compared.
-      if (pixel % 8 == 0) pixel = std::max_element(image.begin(), image.end()) - image.begin();
-      return Comparison{image[pixel], plane_sum(cells.data(), size, pixel)};
-    });
-  }
   Samples samples = read_samples(input);
   samples.model.field = {size, size, output.number("CDELT2").value_or(0) * pi / 180};
   return sampled_error(image.size(), 64, [&](std::size_t pixel) {

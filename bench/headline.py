@@ -10,7 +10,7 @@ from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from pathlib import Path
 
-from measure import Bench, Result, Word, output_of, result_from, time_process
+from measure import Bench, Result, Word, output_of, require, result_from, time_process, within
 
 Case = Callable[[Bench, str], list[Result]]
 BATCH = 32
@@ -61,7 +61,8 @@ def planes_files(bench: Bench, case: str) -> list[Result]:
     ]
     folder = bench.copies("planes", originals, BATCH)
     ours = bench.command(case, folder, "--device", "cuda", per=BATCH)
-    checked(bench, ours, originals[0], "0-dirty.fits")
+    for index in (0, BATCH - 1):
+        within(1e-5, checked(bench, ours, originals[index % 4], f"{index}-dirty.fits"))
     serial = bench.tool("serial-baseline", bench.out, *originals)
     # The baseline's figure leaves out starting CUDA, so ours is given both ways.
     started = Result(case, "uvflow, once started", ours.details["started_ms"], ours.error)
@@ -86,6 +87,8 @@ def flat(workload: str, bench: Bench, case: str) -> list[Result]:
 
 
 def wide_on_cpu(workload: str, threads: int, bench: Bench, case: str) -> list[Result]:
+    if threads > len(os.sched_getaffinity(0)):
+        return []
     ours = bench.in_memory(case, f"{workload}-wide", "--device", "cpu", "--threads", threads)
     return [ours, *bench.peer(case, "ducc0", exported(bench, workload), threads)]
 
@@ -99,12 +102,13 @@ def track_file(bench: Bench, case: str) -> list[Result]:
     ours = bench.command(
         case, source, *geometry_options("track"), "--pol", "IQUV", "--device", "cuda"
     )
-    return [checked(bench, ours, source, "track-dirty.fits")]
+    return [within(1e-4, checked(bench, ours, source, "track-dirty.fits"))]
 
 
 def wsclean(bench: Bench, case: str, source: Path, workload: str, *words: Word) -> list[Result]:
     """Converting its input to a MeasurementSet, with pyuvdata, is not timed."""
     if not shutil.which("wsclean") or not importlib.util.find_spec("pyuvdata"):
+        print("wsclean or pyuvdata is not installed", file=sys.stderr)
         return []
     converted = source.with_suffix(".ms")
     convert = "import sys, pyuvdata; pyuvdata.UVData.from_file(sys.argv[1]).write_ms(sys.argv[2])"
@@ -139,7 +143,7 @@ def snapshot_file(bench: Bench, case: str) -> list[Result]:
     ours = bench.command(
         case, source, *geometry_options("snapshot"), "--device", "cpu", "--threads", 2
     )
-    results = [checked(bench, ours, source, "snapshot-dirty.fits")]
+    results = [within(1e-4, checked(bench, ours, source, "snapshot-dirty.fits"))]
     return results + [
         checked(bench, peer, source, "w-dirty.fits")
         for peer in wsclean(bench, case, source, "snapshot")
@@ -160,6 +164,9 @@ def clean_track(device: str, bench: Bench, case: str) -> list[Result]:
             case, source, *geometry_options("track"), "--clean", "--device", device, *threads
         )
     ]
+    (plane,) = results[0].details["inputs"][0]["cleaning"]
+    require(plane["stopped_by"] == "auto-threshold", case, f"stopped by {plane['stopped_by']}")
+    results[0].details["noise"] = plane["noise"]
     if device == "cpu":
         ours = shutil.copy(bench.out / "sources-residual.fits", bench.scratch)
         results += wsclean(
@@ -169,6 +176,8 @@ def clean_track(device: str, bench: Bench, case: str) -> list[Result]:
             results, (Path(ours), bench.out / "w-residual.fits"), strict=False
         ):
             result.details["residual_rms"] = residual_rms(residual)
+        rms = [result.details["residual_rms"] for result in results]
+        require(rms[0] <= 1.02 * rms[-1], case, "the residual is higher than WSClean's")
     return results
 
 

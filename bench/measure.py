@@ -29,6 +29,17 @@ class Result:
         return statistics.median(self.times_ms)
 
 
+def require(condition: bool, case: str, complaint: str) -> None:
+    if not condition:
+        raise SystemExit(f"FAILED: {case}: {complaint}")
+
+
+def within(epsilon: float, result: Result) -> Result:
+    is_right = result.error is not None and result.error <= epsilon
+    require(is_right, result.case, f"{result.program}'s error is {result.error}, past {epsilon}")
+    return result
+
+
 def result_from(case: str, program: str, printed: dict[str, Any]) -> Result:
     figures = [printed.pop(key, None) for key in ("times_ms", "error", "peak_bytes")]
     return Result(case, program, figures[0], figures[1], figures[2], printed)
@@ -44,6 +55,8 @@ def time_process(words: Sequence[Word], folder: Path) -> tuple[float, int]:
     """Milliseconds and peak resident bytes of one run, which starts with `folder` empty."""
     shutil.rmtree(folder, ignore_errors=True)
     folder.mkdir()
+    # A child starts with this process's own peak, unless that is forgotten first.
+    Path("/proc/self/clear_refs").write_text("5")
     start = time.perf_counter()
     process = subprocess.Popen([str(word) for word in words], stdout=subprocess.DEVNULL)
     _, status, usage = os.wait4(process.pid, 0)
@@ -69,7 +82,8 @@ class Bench:
         return printed
 
     def in_memory(self, case: str, *words: Word) -> Result:
-        return result_from(case, "uvflow", self.tool(*words, "--repeats", self.repeats))
+        result = result_from(case, "uvflow", self.tool(*words, "--repeats", self.repeats))
+        return within(1e-4 if str(words[0]).endswith("-wide") else 1e-5, result)
 
     def simulate(self, name: str, *words: Word) -> Path:
         path = self.scratch / name
@@ -105,4 +119,6 @@ class Bench:
         """Empty if the peer is not installed."""
         script = Path(__file__).with_name("peers.py")
         printed = json.loads(output_of(sys.executable, script, name, self.repeats, *words))
+        if not printed:
+            print(f"{name} is not installed", file=sys.stderr)
         return [result_from(case, printed.pop("name"), printed)] if printed else []

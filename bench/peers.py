@@ -68,14 +68,17 @@ def timed(
 
 def cupy_planes(repeats: int) -> dict[str, Any]:
     cupy = importlib.import_module("cupy")
-    size, axes = 4096, (1, 2)
+    size, axes, frames = 4096, (1, 2), 8  # in a row with no wait between, as uvflow's are
     planes = (cupy.random.random((4, size, 2 * size), cupy.float32) - 0.5).view(cupy.complex64)
 
     def image() -> Any:
-        transformed = cupy.fft.ifft2(cupy.fft.ifftshift(planes, axes), norm="forward")
-        return cupy.fft.fftshift(transformed.real, axes)
+        for _ in range(frames):
+            transformed = cupy.fft.ifft2(cupy.fft.ifftshift(planes, axes), norm="forward")
+            images = cupy.fft.fftshift(transformed.real, axes)
+        return images
 
     times_ms, images = timed(image, repeats, cupy.cuda.runtime.deviceSynchronize)
+    times_ms = [time_ms / frames for time_ms in times_ms]
     centred = np.arange(size) - size // 2
     phasors = np.exp(2j * np.pi * np.outer(centred[::512] + 5, centred) / size)
     exact = (phasors @ planes[0].get() @ phasors.T).real
@@ -105,6 +108,7 @@ def cufinufft_flat(repeats: int, geometry: str) -> dict[str, Any]:
 
     times = {method: time_method(method) for method in (1, 2, 3)}
     best = min(times, key=lambda method: float(np.median(times[method])))
+    time_method(best)  # for its image
     error = load.error_of(image.real.get(), wide=False)
     return {
         "name": f"cuFINUFFT {cufinufft.__version__}, method {best}",
@@ -126,7 +130,7 @@ def ducc0_wide(repeats: int, geometry: str, threads: int) -> dict[str, Any]:
 
     times_ms, dirty = timed(image, min(repeats, 3), lambda: None)
     return {
-        "name": f"ducc0 {ducc0.__version__}",
+        "name": f"ducc0 {ducc0.__version__}, {ducc0.misc.native_vector_lengths()['f4']} lanes",
         "times_ms": times_ms,
         "error": load.error_of(dirty, wide=True),
     }

@@ -1,5 +1,8 @@
 #!/usr/bin/env python3
-"""Runs uvflow's benchmarks beside the peers that are installed, and checks every headline result.
+"""Runs uvflow's benchmarks beside the peers that are installed, and judges their results.
+
+A headline image or prediction that is further than its epsilon from a direct sum ends the run, as
+does a CLEAN that stops early. The sweep only times.
 
 The peers are CuPy, cufinufft and ducc0 as Python modules, and wsclean with pyuvdata.
 """
@@ -29,6 +32,8 @@ def row_of(result: Result) -> str:
         if "floor_ms" in details
         else ""
     )
+    if "noise" in details:
+        remark = f"noise {details['noise']:.4g}"
     if "residual_rms" in details:
         remark = f"residual {details['residual_rms']:.4g} rms"
     return ROW.format(

@@ -1,8 +1,9 @@
-"""Whole processes on inputs of many shapes, each beside the floor that its bytes set."""
+"""Whole processes on inputs of many shapes, each beside the floor of its bytes and operations."""
 
 import gzip
 import shutil
 from pathlib import Path
+from typing import Any
 
 from headline import Case
 from measure import Bench, Result, Word
@@ -11,6 +12,15 @@ from measure import Bench, Result, Word
 READ_BYTES_PER_MS = 50e6
 WRITE_BYTES_PER_MS = 4.4e6  # for each file; several are written at once
 FILES_AT_ONCE = 8
+GPU_BYTES_PER_MS = 2.9e9
+GPU_OPERATIONS_PER_MS = 60e9
+KERNELS = ("decode", "weight", "sort", "grid", "aggregate", "fft", "reproject", "shift")
+
+
+def gridding_operations(outcome: dict[str, Any]) -> int:
+    """The least: a multiplication and an addition for each part of each cell of one layer."""
+    used = sum(account["used"] for account in outcome["samples"])
+    return int(4 * used * outcome["gridding"]["support"] ** 2) if outcome["gridding"] else 0
 
 
 def with_floor(bench: Bench, result: Result) -> list[Result]:
@@ -18,6 +28,11 @@ def with_floor(bench: Bench, result: Result) -> list[Result]:
     moved = {stage["name"]: stage["bytes"] for stage in report["stages"]}
     files = min(len(list(bench.out.glob("*.fits"))), len(report["inputs"]), FILES_AT_ONCE)
     floor_ms = max(moved["read"] / READ_BYTES_PER_MS, moved["write"] / WRITE_BYTES_PER_MS / files)
+    floor_ms = max(
+        floor_ms,
+        sum(moved.get(name, 0) for name in KERNELS) / GPU_BYTES_PER_MS,
+        sum(map(gridding_operations, report["inputs"])) / GPU_OPERATIONS_PER_MS,
+    )
     report["floor_ms"] = report["startup_ms"] + floor_ms
     del report["inputs"][1:]
     return [result]
@@ -61,12 +76,17 @@ CASES: dict[str, Case] = {
     },
     "half track, IQUV": imaging(TRACK, f"{AT_4096} --pol IQUV"),
     "half track, Briggs and PSF": imaging(TRACK, f"{AT_4096} --weight briggs:0 --psf"),
-    "half track, dense core": imaging(TRACK, "--size 4096 --scale 0.01asec"),
-    "half track, CPU": imaging(TRACK, f"{AT_4096} --device cpu"),
+    # Without w there is no reprojection to spread the samples out, so a few tiles take them all.
+    "half track, dense core": imaging(TRACK, "--size 4096 --scale 0.01asec --no-w"),
+    **{
+        f"half track, {n} CPU threads": imaging(TRACK, f"{AT_4096} --device cpu --threads {n}")
+        for n in (2, 16)
+    },
     "one channel, 20 M rows": imaging(
         "--array track --channels 1 --times 10000 --correlations 1 --sources 1", AT_4096
     ),
-    "sparse, 10 antennas": imaging("--array track --antennas 10 --channels 8", AT_4096),
+    # VLBI in proportion: a few tracks across a large grid, with no w to speak of.
+    "sparse, 10 antennas": imaging("--array track --antennas 10 --channels 8", f"{AT_4096} --no-w"),
     **{
         f"one hand, {times} times": imaging(
             f"--array track --times {times} --correlations 1 --sources 1", AT_4096

@@ -1,6 +1,6 @@
 uvflow_library(uvflow_pipeline
   SOURCES
-    beam_fit.cpp census.cpp cleaner.cpp device.cpp device_list.cpp frame_map.cpp gridder.cpp
+    beam_fit.cpp census.cpp cleaner.cpp device.cpp device_sharing.cpp frame_map.cpp gridder.cpp
     gridding_kernel.cpp gridding_plan.cpp imaging_passes.cpp intake.cpp minor_cycle.cpp outlet.cpp
     piece_downloader.cpp
     pipeline.cpp plane_job.cpp polarisation.cpp prediction_job.cpp profiler.cpp

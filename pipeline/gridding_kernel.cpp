@@ -81,17 +81,22 @@ GriddingKernel::GriddingKernel(int support, double oversampling)
                (support * peak_);
       })) {
   constexpr int points = 16;
-  constexpr int aliases = 8;
   for (int i = 0; i < points; ++i) {
-    const double x = (i + 0.5) / points / (2 * oversampling);
-    const double gain_squared = 1 / std::pow(taper(x), 2);
-    rounding_gain_ += gain_squared / points;
-    for (int k = 1; k <= aliases; ++k) {
-      aliasing_ += (std::pow(taper(k - x), 2) + std::pow(taper(k + x), 2)) * gain_squared / points;
-    }
+    const Errors here = errors_at((i + 0.5) / points / (2 * oversampling));
+    typical_.aliasing += here.aliasing * here.aliasing / points;
+    typical_.rounding_gain += here.rounding_gain * here.rounding_gain / points;
   }
-  aliasing_ = std::sqrt(aliasing_);
-  rounding_gain_ = std::sqrt(rounding_gain_);
+  typical_ = {std::sqrt(typical_.aliasing), std::sqrt(typical_.rounding_gain)};
+  at_edge_ = errors_at(1 / (2 * oversampling));
+}
+
+GriddingKernel::Errors GriddingKernel::errors_at(double cycles_per_cell) const {
+  constexpr int aliases = 8;
+  double squares = 0;
+  for (int k = 1; k <= aliases; ++k) {
+    squares += std::pow(taper(k - cycles_per_cell), 2) + std::pow(taper(k + cycles_per_cell), 2);
+  }
+  return {std::sqrt(squares) / taper(cycles_per_cell), 1 / taper(cycles_per_cell)};
 }
 
 TaperCorrection GriddingKernel::correction(double oversampling) const {

@@ -19,20 +19,24 @@ class GriddingKernel {
 
   GriddingKernel(int support, double oversampling);
 
-  // Root mean squares over one axis of the image.
-  [[nodiscard]] double aliasing() const { return aliasing_; }
-  [[nodiscard]] double rounding_gain() const { return rounding_gain_; }
+  struct Errors {
+    double aliasing = 0;
+    double rounding_gain = 0;
+  };
+  // Root mean squares over one axis of the image, and the values at its end.
+  [[nodiscard]] const Errors& typical() const { return typical_; }
+  [[nodiscard]] const Errors& at_edge() const { return at_edge_; }
 
   [[nodiscard]] const TapPolynomials& taps() const { return taps_; }
   [[nodiscard]] TaperCorrection correction(double oversampling) const;
 
  private:
   [[nodiscard]] double taper(double cycles_per_cell) const;
+  [[nodiscard]] Errors errors_at(double cycles_per_cell) const;
 
   double beta_;
   double peak_;  // of the unnormalised taper
-  double aliasing_ = 0;
-  double rounding_gain_ = 0;
+  Errors typical_, at_edge_;
   TapPolynomials taps_;
 };
 

@@ -19,6 +19,9 @@ constexpr double aliasing_margin = 2;
 constexpr double w_aliasing_margin = 3;
 constexpr double best_accuracy = 2e-6;     // that single precision is worth asking for
 constexpr double rounding_error = 2.5e-7;  // of gridding and transforming, before the correction
+// A lone source has no sum to gather rounding in, but samples can line up with its aliases.
+constexpr double edge_rounding_share = 0.62;  // on each axis
+constexpr double edge_aliasing_margin = 1.3;
 
 // `low` and `high` bound the samples' positions, in cells.
 GridAxis make_axis(int size, double cells_per_wavelength, double low, double high, int support) {
@@ -113,8 +116,11 @@ class Planner {
     }
     throw Error(fmt::format(
         "w reaches {:.3g} wavelengths, which over this field needs more than {} w terms; "
-        "image a smaller field",
-        max_w_, max_w_terms));
+        "{}",
+        max_w_, max_w_terms,
+        task_.holds_at_edges
+            ? "flagged rows are predicted too, so remove any whose w is junk, or crop the model"
+            : "image a smaller field"));
   }
 
  private:
@@ -122,6 +128,15 @@ class Planner {
   [[nodiscard]] const GriddingKernel& kernel_of(const Candidate& grid) const {
     return GriddingKernel::get(grid.support, std::min(1.0 * grid.grid_width / task_.image.width,
                                                       1.0 * grid.grid_height / task_.image.height));
+  }
+
+  [[nodiscard]] GriddingKernel::Errors errors_of(const GriddingKernel& kernel,
+                                                 double margin) const {
+    const GriddingKernel::Errors typical{margin * kernel.typical().aliasing,
+                                         kernel.typical().rounding_gain};
+    if (!task_.holds_at_edges) return typical;
+    return {std::max(typical.aliasing, edge_aliasing_margin * kernel.at_edge().aliasing),
+            std::max(typical.rounding_gain, edge_rounding_share * kernel.at_edge().rounding_gain)};
   }
 
   [[nodiscard]] static double error_of(const Candidate& grid, const WTerms& w) {
@@ -170,10 +185,9 @@ class Planner {
   }
 
   void consider_grid(Candidate grid) {
-    const GriddingKernel& kernel = kernel_of(grid);
-    const double each_axis = aliasing_margin * kernel.aliasing();
-    grid.aliasing = std::hypot(each_axis, each_axis, reprojection_ ? reprojection_->error : 0);
-    grid.rounding = rounding_error * kernel.rounding_gain() * kernel.rounding_gain();
+    const auto [aliasing, gain] = errors_of(kernel_of(grid), aliasing_margin);
+    grid.aliasing = std::hypot(aliasing, aliasing, reprojection_ ? reprojection_->error : 0);
+    grid.rounding = rounding_error * gain * gain;
     if (error_of(grid, {}) > epsilon_) return;
     if (least_w_.has_layers()) {
       Candidate ideal = grid;
@@ -186,14 +200,11 @@ class Planner {
   }
 
   [[nodiscard]] WTerms stacked(int support, double oversampling) const {
-    const GriddingKernel& kernel = GriddingKernel::get(support, oversampling);
+    const auto [aliasing, gain] =
+        errors_of(GriddingKernel::get(support, oversampling), w_aliasing_margin);
     const double cells = (max_w_ - min_w_) * 2 * oversampling * mid_depth_;
-    return {WMethod::stacked,
-            support,
-            std::floor(cells + w_slack()) + support,
-            oversampling,
-            w_aliasing_margin * kernel.aliasing(),
-            kernel.rounding_gain()};
+    return {WMethod::stacked, support,  std::floor(cells + w_slack()) + support,
+            oversampling,     aliasing, gain};
   }
 
   // In layers. It covers rounding the offset of the w axis to a float.

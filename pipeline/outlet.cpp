@@ -65,8 +65,8 @@ PendingImages Outlet::acquire(Job& job, const ImageBatch& batch, std::size_t dep
   }
   OutputSlot& slot = *job.undelivered;
   const std::size_t pixels = job.shape.pixel_count();
-  PendingImages images{batch, nullptr, pixels, slot.device_summaries.reserve(batch.frame_count),
-                       &slot};
+  const std::size_t summaries = batch.product == Product::visibilities ? 0 : batch.frame_count;
+  PendingImages images{batch, nullptr, pixels, slot.device_summaries.reserve(summaries), &slot};
   const std::optional<ImageMemory> memory = job.sink->memory(batch.product);
   if (memory && (memory->space == MemorySpace::device || device_.info().shares_host_memory)) {
     images.stays_on_gpu = !device_.info().shares_host_memory;
@@ -99,14 +99,19 @@ void Outlet::deliver(const std::shared_ptr<Job>& job, const PendingImages& image
     batch.pixels = {host, batch.frame_count * pixels};
   }
   const std::span summaries =
-      shared ? images.summaries : slot.host_summaries.reserve(batch.frame_count);
+      shared ? images.summaries : slot.host_summaries.reserve(images.summaries.size());
   const Copy copy = copy_of<float>({images.pixels, pixels}, host, batch.frame_count,
                                    images.frame_stride, host_stride);
 
   Lane& download = device_.download();
   download.follow(lane);
-  download.run({Stage::download, job->shape.pols[batch.pol_index], copy.bytes_moved()},
-               {copy, copy_of<FrameSummary>(images.summaries, summaries.data())});
+  const Copy summary_copy = copy_of<FrameSummary>(images.summaries, summaries.data());
+  if (left_on_device.empty()) {
+    download.run({Stage::download, job->shape.pols[batch.pol_index], copy.bytes_moved()},
+                 {copy, summary_copy});
+  } else {
+    download.enqueue(summary_copy);
+  }
   download.record(*slot.downloaded);
 
   job->undelivered = nullptr;
@@ -119,10 +124,7 @@ void Outlet::deliver(const std::shared_ptr<Job>& job, const PendingImages& image
       const std::lock_guard lock(mutex_);
       job.error = error.what();
     }
-    attempt(job, [&] {
-      if (!left_on_device.empty()) write_pieces(job, batch, left_on_device);
-      write(job, batch, summaries);
-    });
+    attempt(job, [&] { write(job, batch, summaries, left_on_device); });
     release(&slot);
   });
 }
@@ -207,7 +209,8 @@ void Outlet::attempt(Job& job, const std::function<void()>& step) {
   }
 }
 
-void Outlet::write(Job& job, ImageBatch batch, std::span<const FrameSummary> summaries) {
+void Outlet::write(Job& job, ImageBatch batch, std::span<const FrameSummary> summaries,
+                   std::span<const float> left_on_device) {
   std::vector<double> weight_sums;
   for (const FrameSummary& summary : summaries) {
     if (const double sum = summary.weight_sum; sum > 0 && (sum < 1e-30 || sum > 1e30)) {
@@ -220,6 +223,10 @@ void Outlet::write(Job& job, ImageBatch batch, std::span<const FrameSummary> sum
     job.non_finite_cells += summary.non_finite_cells;
   }
   batch.weight_sums = weight_sums;
+  if (!left_on_device.empty()) {
+    write_pieces(job, batch, left_on_device);
+    return job.sink->write(batch);
+  }
   Profiler& profiler = device_.profiler();
   const HostTimer timer(profiler, profiler.thread_lane("writer"),
                         {Stage::write, job.shape.pols[batch.pol_index], batch.pixels.size_bytes()});

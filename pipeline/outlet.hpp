@@ -65,7 +65,8 @@ class Outlet {
   void post(const std::shared_ptr<Job>& job, std::function<void()> step);
   void work_on(Job& job);
   void attempt(Job& job, const std::function<void()>& step);
-  void write(Job& job, ImageBatch batch, std::span<const FrameSummary> summaries);
+  void write(Job& job, ImageBatch batch, std::span<const FrameSummary> summaries,
+             std::span<const float> left_on_device);
   void write_pieces(Job& job, ImageBatch batch, std::span<const float> on_device);
   void release(OutputSlot* slot);
 

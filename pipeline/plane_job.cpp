@@ -5,6 +5,7 @@
 
 #include "kernels/error.hpp"
 #include "pipeline/pipeline.hpp"
+#include "pipeline/recipe.hpp"
 
 namespace uvflow {
 namespace {

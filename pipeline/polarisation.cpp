@@ -7,6 +7,7 @@
 #include <cctype>
 
 #include "kernels/error.hpp"
+#include "pipeline/recipe.hpp"
 
 namespace uvflow {
 namespace {

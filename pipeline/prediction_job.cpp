@@ -6,6 +6,7 @@
 
 #include "kernels/error.hpp"
 #include "pipeline/census.hpp"
+#include "pipeline/recipe.hpp"
 
 namespace uvflow {
 namespace {
@@ -77,7 +78,7 @@ class PredictionJob {
     share_ = share_for_gridding(
         {.input_bytes = scheduler_.intake().slot_bytes(model_.planes, model_.pols.size()),
          .stream_bytes = least_gridding_bytes(image_, device_.info()),
-         .output_bytes = delivered_rows_ * (row_bytes + sizeof(FrameSummary)),
+         .output_bytes = delivered_rows_ * row_bytes,
          .fixed_bytes =
              store_.memory_bytes() + model_.pols.size() * image_.pixel_count() * sizeof(float)},
         model_.pols.size(), scheduler_);
@@ -121,7 +122,7 @@ class PredictionJob {
     if (count == 0) return;
     const GriddingPlan plan = plan_and_note(
         {image_, settings_.epsilon, settings_.corrects_w, readback.censuses[0].extent, count, 1,
-         share_.grid_bytes, true, readback.plane, samples.row_count, model_.pols.size()},
+         share_.grid_bytes, true, readback.plane, samples.row_count, model_.pols.size(), true},
         device_, result_);
 
     std::vector<Fetch> fetches;
@@ -148,8 +149,7 @@ class PredictionJob {
           {Product::visibilities, 0, first_row + row, count}, share_.depth.outputs);
       mix_.samples = part_of(block, {{row, row + count}, {0, block.channel_count.value()}});
       mix_.correlations = reinterpret_cast<Complex*>(pending.pixels);
-      lane.run({Stage::decode, Pol::none, count * row_floats_ * sizeof(float)},
-               {clearing(pending.summaries), mix_});
+      lane.run({Stage::decode, Pol::none, count * row_floats_ * sizeof(float)}, {mix_});
       delivery_.send(pending, lane);
     }
   }

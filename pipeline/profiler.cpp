@@ -56,14 +56,17 @@ double BusyTime::total_ms() const {
 }
 
 Profiler::Profiler(Clock::time_point origin, std::size_t kept_spans)
-    : origin_(origin), startup_ms_(to_ms(Clock::now() - origin)), kept_spans_(kept_spans) {}
+    : origin_(origin),
+      startup_ms_(to_ms(Clock::now() - origin)),
+      usual_kept_spans_(kept_spans),
+      kept_spans_(kept_spans) {}
 
 void Profiler::restart(std::size_t least_kept_spans) {
   const std::lock_guard lock(mutex_);
   if (!stages_.empty()) startup_ms_ = 0;
   const std::chrono::duration<double, std::milli> startup(startup_ms_);
   origin_ = Clock::now() - std::chrono::duration_cast<Clock::duration>(startup);
-  kept_spans_ = std::max(kept_spans_, least_kept_spans);
+  kept_spans_ = std::max(usual_kept_spans_, least_kept_spans);
   stages_.clear();
   busy_ = {};
   any_busy_ = {};
@@ -139,7 +142,9 @@ double Profiler::total_ms(Stage stage) const {
 std::string Profiler::bottleneck(double wall_ms) const {
   // Several files are written at once, so writers can always be busy and yet hold nothing up.
   const double writing_ms = busy_[writing].total_ms();
-  const bool writing_held_up = total_ms(Stage::wait_output) > 0.25 * writing_ms;
+  // The previews of skipped jobs hold the scheduler up without its waiting for an output.
+  const bool writing_held_up =
+      total_ms(Stage::wait_output) > 0.25 * writing_ms || total_ms(Stage::preview) > 0.5 * wall_ms;
   const std::array<std::pair<double, std::string_view>, 7> suspects{{
       {busy_[reading].total_ms(), "reading input"},
       {busy_[uploading].total_ms(), "uploading to the GPU"},

@@ -76,7 +76,7 @@ class Profiler {
 
   Clock::time_point origin_;
   double startup_ms_;
-  std::size_t kept_spans_;
+  std::size_t usual_kept_spans_, kept_spans_;
   mutable std::mutex mutex_;
   std::vector<std::string> lanes_;
   std::map<std::pair<std::thread::id, std::string>, int> thread_lanes_;

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "pipeline/frame_map.hpp"
+#include "pipeline/recipe.hpp"
 #include "pipeline/scheduler.hpp"
 #include "pipeline/small_transfers.hpp"
 

@@ -36,8 +36,9 @@ void validate(const ImageSettings& settings) {
   if (settings.clean) validate(*settings.clean);
   require(settings.pols.size() <= max_polarisations, "at most four polarisations can be imaged");
   const auto is_side = [](int side) { return side >= 1 && side <= max_image_side; };
-  require((settings.width == 0 && settings.height == 0) ||
-              (is_side(settings.width) && is_side(settings.height)),
+  require((settings.width == 0) == (settings.height == 0),
+          "give both a width and a height, or neither");
+  require(settings.width == 0 || (is_side(settings.width) && is_side(settings.height)),
           fmt::format("the image must be 1 to {} pixels a side", max_image_side));
   require(settings.pixel_rad == 0 || (settings.pixel_rad >= 1e-15 && settings.pixel_rad <= 1),
           "the pixel size must be between 1e-15 and 1 radian");

@@ -16,6 +16,12 @@ struct DeviceChoice {
   int index = 0;                // of the GPU
 };
 
+struct DeviceList {
+  DeviceChoice::Kind kind = DeviceChoice::Kind::automatic;
+  std::vector<int> indices;  // one for each imager, and may repeat; empty for the first device
+  bool is_all = false;       // one imager on each GPU
+};
+
 // How the work is run. None of it changes an image. Zero leaves a number to the imager.
 struct PipelineSettings {
   DeviceChoice device;

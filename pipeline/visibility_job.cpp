@@ -5,6 +5,7 @@
 
 #include "kernels/error.hpp"
 #include "pipeline/census.hpp"
+#include "pipeline/recipe.hpp"
 
 namespace uvflow {
 namespace {

@@ -89,7 +89,9 @@ void require_plain_numbers(nb::handle array, const char* name) {
   // Asking first spares an exception for each.
   const auto has = [&](const char* member) {
     const nb::str key(member);
-    return nb::hasattr(array, key) && !array.attr(key).is_none();
+    if (!nb::hasattr(array, key)) return false;
+    const nb::object found = array.attr(key);
+    return !found.is_none() && PyCallable_Check(found.ptr()) == 0;
   };
   if (has("mask")) {
     throw Error(std::string(name) +
@@ -117,8 +119,6 @@ MutableView Borrowed::borrow(nb::handle array, const char* name, std::vector<Arr
   } else if (nb::hasattr(array, nb::str("__dlpack_device__")) && (gpu = gpu_of(array))) {
     if (!stream_) stream_ = current_stream_of(array, *gpu);
     view = view_of_dlpack(array.attr("__dlpack__")(nb::arg("stream") = *stream_), kept);
-  } else if (PyObject_CheckBuffer(array.ptr()) == 0 && nb::hasattr(array, nb::str("__dlpack__"))) {
-    view = view_of_dlpack(array.attr("__dlpack__")(), kept);
   } else {
     view = view_of_dlpack(array, kept);
   }

@@ -6,7 +6,9 @@ namespace {
 template <typename T>
 T member(nb::handle object, const char* name) {
   T value{};
-  if (nb::try_cast(object.attr(name), value)) return value;
+  // Fetched first, as try_cast may not throw.
+  const nb::object given = object.attr(name);
+  if (nb::try_cast(given, value)) return value;
   throw nb::type_error((std::string(name) + " has the wrong type, or is out of range").c_str());
 }
 
@@ -107,6 +109,11 @@ std::optional<CleanSettings> clean_from(nb::handle clean) {
 }  // namespace
 
 Input::Input(nb::handle data, nb::handle stream) : borrowed(stream) {
+  if (!nb::hasattr(data, nb::str("stokes_is_sum"))) {
+    throw nb::type_error("the data must be uvflow.Planes or uvflow.Visibilities");
+  }
+  // First, so that the stream is that of the library whose array the images are like.
+  const View values = borrowed.input(data.attr("values"), "values");
   if (nb::hasattr(data, nb::str("uvw_m"))) {
     arrays = Visibilities{.uvw_m = borrowed.input(data.attr("uvw_m"), "uvw_m"),
                           .frequencies_hz = frequencies_from(data)};
@@ -118,7 +125,7 @@ Input::Input(nb::handle data, nb::handle stream) : borrowed(stream) {
   }
   std::visit(
       [&](auto& input) {
-        input.values = borrowed.input(data.attr("values"), "values");
+        input.values = values;
         input.weights = borrowed.input(data.attr("weights"), "weights");
         input.correlations = axis_names_from(data, "correlations");
         input.convention = convention_from(data);

@@ -2,6 +2,9 @@
 
 #include <nanobind/stl/filesystem.h>
 
+#include <atomic>
+#include <thread>
+
 #include "conversions.hpp"
 
 namespace uvflow::python {
@@ -99,21 +102,60 @@ nb::tuple choose_settings(Imager& imager, const Input& input, const ImageSetting
   return nb::make_tuple(chosen.width, chosen.height, chosen.pixel_rad, to_python(chosen.pols));
 }
 
-std::string image_files(Imager& imager, const std::vector<std::filesystem::path>& inputs,
-                        const std::filesystem::path& folder, const ImageSettings& settings,
-                        const FileOptions& options, bool checks) {
-  const RunReport report =
-      imager.image_files({inputs.begin(), inputs.end()}, folder, settings, options);
+// Stops a run at Ctrl-C. Python's handlers run only on its main thread, which is one of those that
+// ask.
+class Interruption {
+ public:
+  BatchObserver observer() {
+    return {.should_stop = [this] { return has_come(); }};
+  }
+  void raise_if_come() {
+    if (error_) std::rethrow_exception(error_);
+  }
+
+ private:
+  bool has_come() {
+    const auto now = std::chrono::steady_clock::now();
+    if (has_come_ || std::this_thread::get_id() != caller_ || now < next_look_) return has_come_;
+    next_look_ = now + std::chrono::milliseconds(50);
+    const nb::gil_scoped_acquire gil;
+    if (PyErr_CheckSignals() != 0) error_ = std::make_exception_ptr(nb::python_error());
+    return has_come_ = static_cast<bool>(error_);
+  }
+
+  std::thread::id caller_ = std::this_thread::get_id();
+  std::chrono::steady_clock::time_point next_look_;
+  std::exception_ptr error_;
+  std::atomic<bool> has_come_ = false;
+};
+
+using Paths = std::vector<std::filesystem::path>;
+
+// The JSON report and, since that cannot hold every name, the files written.
+std::pair<std::string, Paths> image_files(Imager& imager, const Paths& inputs,
+                                          const std::filesystem::path& folder,
+                                          const ImageSettings& settings, const FileOptions& options,
+                                          bool checks) {
+  Interruption interruption;
+  const RunReport report = imager.image_files({inputs.begin(), inputs.end()}, folder, settings,
+                                              options, interruption.observer());
+  interruption.raise_if_come();
   if (checks || !report.workers.at(0).failure.empty()) require_success(report);
-  return to_json(report);
+  Paths written;
+  for (const InputOutcome& outcome : report.inputs) {
+    written.insert(written.end(), outcome.outputs.begin(), outcome.outputs.end());
+  }
+  return {to_json(report), written};
 }
 
 std::filesystem::path predict_file(Imager& imager, const std::filesystem::path& model,
                                    const std::filesystem::path& observation,
                                    const std::filesystem::path& folder, double epsilon,
                                    bool corrects_w, const PredictionOptions& options) {
-  const RunReport report =
-      imager.predict_file(model, observation, folder, {epsilon, corrects_w}, options);
+  Interruption interruption;
+  const RunReport report = imager.predict_file(model, observation, folder, {epsilon, corrects_w},
+                                               options, interruption.observer());
+  interruption.raise_if_come();
   require_success(report);
   return report.inputs.at(0).outputs.at(0);
 }
@@ -132,6 +174,18 @@ void define(nb::module_& module) {
   const auto any = nb::arg().none();
   const nb::exception<Error> error(module, "Error", PyExc_RuntimeError);
   const nb::exception<DeviceError> device_error(module, "DeviceError", error);
+  // A file's name in a message may be any bytes, which Python would refuse to decode.
+  nb::register_exception_translator(
+      [](const std::exception_ptr& thrown, void* type) {
+        try {
+          std::rethrow_exception(thrown);
+        } catch (const DeviceError&) {
+          throw;
+        } catch (const Error& failure) {
+          PyErr_SetString(static_cast<PyObject*>(type), printable(failure.what()).c_str());
+        }
+      },
+      error.ptr());
   // A cycle through a slot's NumPy array is never collected, and is no reason to print at exit.
   nb::set_leak_warnings(false);
   module.attr("version") = library_version();
@@ -149,9 +203,10 @@ void define(nb::module_& module) {
       .def("visibility_shape", [](const PredictionInput& input) {
         return to_python(visibility_shape(input.sampling));
       });
+  nb::class_<ReportOptions>(module, "ReportOptions").def(nb::init<Paths, std::filesystem::path>());
   nb::class_<FileOptions>(module, "FileOptions")
       .def(nb::init<std::vector<std::string>, bool, bool, std::string, std::filesystem::path, bool,
-                    bool>());
+                    bool, ReportOptions>());
   nb::class_<PredictionOptions>(module, "PredictionOptions")
       .def(nb::init<std::string, bool, bool>());
   nb::class_<JobHandle>(module, "Job").def("is_done", &JobHandle::is_done).def("wait", result_of);

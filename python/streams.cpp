@@ -20,7 +20,10 @@ std::uintptr_t handle_of(nb::handle stream) {
     if (const nb::str name(member); nb::hasattr(number, name)) number = number.attr(name);
   }
   if (nb::hasattr(number, nb::str("__cuda_stream__"))) number = number.attr("__cuda_stream__")()[1];
-  return std::max(nb::cast<std::uintptr_t>(nb::int_(number)), default_stream);
+  std::uintptr_t handle = 0;
+  if (!nb::try_cast(number, handle))
+    throw nb::type_error("stream must be a CUDA stream, or its handle");
+  return std::max(handle, default_stream);
 }
 
 std::uintptr_t current_stream_of(nb::handle array, int gpu) {

@@ -99,6 +99,8 @@ class Rank {
 int main(int argc, char** argv) {
   using namespace uvflow;
   stop_restoring_current_gpu();
+  // A launcher gives ranks a terminal even when its own output is a log, so no bar is drawn.
+  setenv("TERM", "dumb", 1);
   return status_of([&] {
     const mpi::World world(argc, argv);
     std::optional<int> status;

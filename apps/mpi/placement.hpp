@@ -1,7 +1,7 @@
 #pragma once
 
 #include "apps/mpi/world.hpp"
-#include "pipeline/device_list.hpp"
+#include "pipeline/device_sharing.hpp"
 
 namespace uvflow::mpi {
 

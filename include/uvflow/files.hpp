@@ -31,7 +31,8 @@ UVFLOW_API void describe_files(const std::vector<std::string>& inputs, const Fil
 UVFLOW_API std::vector<InputOutcome> image_file(const std::filesystem::path& input,
                                                 const std::filesystem::path& folder,
                                                 const ImageSettings& settings = {},
-                                                FileOptions options = {});
+                                                FileOptions options = {},
+                                                const BatchObserver& observer = {});
 
 // Throws DeviceError if a device failed, or else Error if an input or a report did.
 UVFLOW_API void require_success(const RunReport& report);

@@ -213,6 +213,11 @@ typedef struct {
   const char* data_column;
   const char* mask; /* the path of a FITS image */
   int32_t combine, resume;
+  const char *report, *trace; /* paths: the first ends in .json or .html */
+  /* Asked often, from any thread. Once it is not zero the run ends, and `resume` can complete it.
+   */
+  int (*should_stop)(void* context);
+  void* context;
 } uvflow_file_options;
 
 typedef struct {
@@ -228,6 +233,7 @@ typedef struct uvflow_imager uvflow_imager;
 uvflow_status uvflow_create(const uvflow_pipeline_settings* settings, uvflow_imager** imager);
 void uvflow_destroy(uvflow_imager* imager);
 const char* uvflow_device_name(const uvflow_imager* imager);
+const char* uvflow_gpu_refusal(const uvflow_imager* imager); /* why UVFLOW_AUTO chose the CPU */
 uvflow_status uvflow_wait(uvflow_imager* imager);
 uvflow_status uvflow_get_timings(uvflow_imager* imager, uvflow_timings* timings);
 

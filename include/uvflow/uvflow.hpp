@@ -2,7 +2,6 @@
 // DeviceError.
 #pragma once
 
-#include "pipeline/device_list.hpp"
 #include "uvflow/feed.hpp"
 #include "uvflow/files.hpp"
 #include "uvflow/prediction.hpp"

@@ -15,6 +15,16 @@ std::vector<BatchInput> list_batch(std::span<const std::string> arguments,
     if (!settings.image.clean) throw Error("a mask needs the setting `clean`");
     if (settings.image.clean->mask) throw Error("give the mask as a file or as an array, not both");
   }
+  std::vector<std::filesystem::path> reports = settings.options.reports.paths;
+  reports.push_back(settings.options.reports.trace);
+  for (const std::filesystem::path& report : reports) {
+    for (const std::string& argument : arguments) {
+      if (argument.starts_with('@') && id_of(report) &&
+          id_of(report) == id_of(argument.substr(1))) {
+        throw Error(report.string() + " is a list of inputs, and inputs are never changed");
+      }
+    }
+  }
   if (settings.options.combine) return {list_inputs_to_combine(arguments)};
   return list_inputs(arguments, settings.image.psf);
 }

@@ -17,6 +17,9 @@ class FileHead {
   // Empty or all zeros, as a machine that loses power can leave a file that it was writing.
   [[nodiscard]] bool is_blank() const { return is_blank_; }
   [[nodiscard]] bool is_own_output() const;
+  [[nodiscard]] bool mentions(std::string_view text) const {
+    return bytes_.find(text) != std::string::npos;
+  }
   [[nodiscard]] bool is_wsclean_half() const;
   [[nodiscard]] bool is_wsclean_image() const;
   [[nodiscard]] bool is_cleaned() const;

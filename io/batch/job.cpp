@@ -7,6 +7,7 @@
 #include "io/batch/provenance.hpp"
 #include "io/batch/resume.hpp"
 #include "io/batch/slices.hpp"
+#include "io/report/preview.hpp"
 #include "kernels/error.hpp"
 
 namespace uvflow {
@@ -137,7 +138,10 @@ class JobOpener {
     job.cube.existing = settings_.existing();
     if (options_.resume) {
       job.outcome.skipped = is_done(job.cube, context_.checkpoint);
-      if (!options_.overwrite) require_own_outputs(job.cube);
+      if (!options_.overwrite) {
+        require_own_outputs(job.cube);
+        for (const auto& [product, path] : job.previews) require_own(path, preview_mark);
+      }
       job.cube.existing = Existing::overwrite;
     }
     for (const auto* paths : {&job.cube.paths, &job.previews}) {

@@ -23,7 +23,7 @@ Ledger::Ledger(std::span<const BatchInput> inputs, const BatchSettings& settings
       settings_(settings),
       observer_(observer),
       shares_(divide_up(worker_count, std::max<std::size_t>(inputs.size(), 1))),
-      reporter_(settings.options, inputs),
+      reporter_(settings.options, inputs, settings.folder),
       names_(prepared_folder(settings), inputs, reporter_.paths()),
       workers_(worker_count) {
   for (std::size_t input = 0; input < inputs.size(); ++input) {
@@ -85,6 +85,9 @@ void Ledger::conclude(JobId job, InputOutcome outcome, std::vector<Preview> prev
   if (const auto cube = shared_.find(job); cube != shared_.end() && cube->second.is_gathered) {
     shared_.erase(cube);
   }
+  // A worker that is stopped may not know yet which field of a shared input would have been its
+  // own.
+  if (outcome.status() == Status::stopped && shares_ > 1) return mark_stopped(job.first);
   // Each worker with a share of an input reports a fault that they all meet. The worst news stands.
   const auto [entry, is_new] = outcomes_.try_emplace(job, outcome);
   if (!is_new) {
@@ -105,15 +108,11 @@ void Ledger::retire(std::size_t worker, RunReport report) {
 }
 
 RunReport Ledger::close() {
-  for (const auto& [job, cube] : shared_) mark_stopped(job);
-  shared_.clear();
-  for (const Task& task : tasks_) {
-    // The share that was left may have been all of a field that no outcome speaks of.
-    JobId job{task.input, 0};
-    const auto is_done = [&] { return outcomes_.at(job).status() != Status::stopped; };
-    while (outcomes_.contains(job) && is_done()) ++job.second;
-    mark_stopped(job);
+  for (const auto& [job, cube] : shared_) {
+    if (!outcomes_.contains(job)) mark_stopped(job.first);
   }
+  shared_.clear();
+  for (const Task& task : tasks_) mark_stopped(task.input);
   // A run that was being killed as this one began has let go of its files by now.
   if (settings_.options.resume) remove_leftovers(settings_.folder);
   RunReport report = merge_workers(std::move(workers_));
@@ -122,9 +121,11 @@ RunReport Ledger::close() {
   return reporter_.finish(std::move(report));
 }
 
-void Ledger::mark_stopped(JobId job) {
-  outcomes_.try_emplace(job, InputOutcome{.input = inputs_[job.first].path.string(),
-                                          .result = {.error = std::string(stopped_error)}});
+void Ledger::mark_stopped(std::size_t input) {
+  const JobId after_every_field{input, SIZE_MAX};
+  outcomes_.try_emplace(after_every_field,
+                        InputOutcome{.input = inputs_[input].path.string(),
+                                     .result = {.error = std::string(stopped_error)}});
 }
 
 }  // namespace uvflow

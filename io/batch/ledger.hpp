@@ -38,7 +38,7 @@ class Ledger final : public Dispatcher {
     bool is_gathered = false;
   };
 
-  void mark_stopped(JobId job);
+  void mark_stopped(std::size_t input);
 
   std::span<const BatchInput> inputs_;
   const BatchSettings& settings_;

@@ -29,7 +29,8 @@ struct FileOptions {
   bool returns_outcomes = true;
 };
 
-// All may be called from any thread, and must not throw or give the imager work.
+// All may be called from any thread, and must not throw. Of the imagers' calls they may make only
+// device_name, gpu_refusal and bytes_read, as the rest wait for the run.
 struct BatchObserver {
   // Once the inputs are listed, and before any file is made.
   std::function<void(std::size_t)> on_start = [](std::size_t /*input_count*/) {};

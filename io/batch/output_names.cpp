@@ -5,24 +5,6 @@
 #include "kernels/error.hpp"
 
 namespace uvflow {
-namespace {
-
-// Those that no other input has, or could make from its own with a source's name.
-std::set<std::string, std::less<>> sole_stems(std::span<const BatchInput> inputs) {
-  std::map<std::string_view, int> counts;
-  for (const BatchInput& input : inputs) ++counts[input.stem];
-  std::set<std::string, std::less<>> sole;
-  for (const auto& [stem, count] : counts) {
-    std::size_t dash = stem.find('-');
-    while (dash != std::string_view::npos && !counts.contains(stem.substr(0, dash))) {
-      dash = stem.find('-', dash + 1);
-    }
-    if (count == 1 && dash == std::string_view::npos) sole.emplace(stem);
-  }
-  return sole;
-}
-
-}  // namespace
 
 std::string safe_name(std::string_view source_name) {
   constexpr std::size_t max_length = 64;
@@ -47,7 +29,8 @@ std::set<FileId> ids_of(std::span<const BatchInput> inputs) {
 
 OutputNames::OutputNames(std::filesystem::path folder, std::span<const BatchInput> inputs,
                          std::span<const std::filesystem::path> reserved)
-    : folder_(std::move(folder)), inputs_(ids_of(inputs)), sole_stems_(sole_stems(inputs)) {
+    : folder_(std::move(folder)), inputs_(ids_of(inputs)) {
+  for (const BatchInput& input : inputs) stems_.insert(input.stem);
   for (const std::filesystem::path& path : reserved) {
     std::error_code ignored;
     if (equivalent(absolute(path).parent_path(), folder_, ignored)) {
@@ -58,8 +41,9 @@ OutputNames::OutputNames(std::filesystem::path folder, std::span<const BatchInpu
 
 std::filesystem::path OutputNames::claim(std::string_view stem, std::string_view source_name,
                                          std::string_view suffix, Owner owner) {
-  const std::string name = fmt::format("{}{}{}-{}", stem, source_name.empty() ? "" : "-",
-                                       safe_name(source_name), suffix);
+  const std::string start =
+      fmt::format("{}{}{}", stem, source_name.empty() ? "" : "-", safe_name(source_name));
+  const std::string name = fmt::format("{}-{}", start, suffix);
   std::filesystem::path path = folder_ / name;
   if (const auto id = id_of(path); id && inputs_.contains(*id)) {
     throw Error(fmt::format("{} is an input, and inputs are never replaced", path.string()));
@@ -67,7 +51,12 @@ std::filesystem::path OutputNames::claim(std::string_view stem, std::string_view
   if (reserved_.contains(name)) {
     throw Error(fmt::format("{} is named for a report of this run", path.string()));
   }
-  if (source_name.empty() && sole_stems_.contains(stem)) return path;
+  // An input's own name outranks one made with a source's, whichever is claimed first.
+  if (!source_name.empty() && stems_.contains(start)) {
+    throw Error(
+        fmt::format("{} is named after another input of this run: rename one", path.string()));
+  }
+  if (source_name.empty() && stems_.count(start) == 1) return path;
   const std::lock_guard lock(mutex_);
   if (owners_.emplace(name, owner).first->second != owner) {
     throw Error(fmt::format("{} is already another output of this run", path.string()));

@@ -37,9 +37,9 @@ class OutputNames {
   std::filesystem::path folder_;
   std::set<FileId> inputs_;
   std::set<std::string> reserved_;
-  std::set<std::string, std::less<>> sole_stems_;  // whose plain names need no record
+  std::multiset<std::string> stems_;
   std::mutex mutex_;
-  std::map<std::string, Owner> owners_;
+  std::map<std::string, Owner> owners_;  // of the names that could be claimed twice
 };
 
 }  // namespace uvflow

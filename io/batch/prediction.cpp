@@ -76,7 +76,7 @@ const OpenedField& field_of(const ModelFile& model, const OpenedInput& opened) {
 }
 
 InputOutcome predict(Pipeline& imager, const Prediction& prediction, const BatchSettings& settings,
-                     const BatchObserver& observer) {
+                     const BatchObserver& observer, OutputNames& names) {
   InputOutcome outcome{.input = prediction.observation.string()};
   const Checkpoint checkpoint = [&] {
     if (observer.should_stop()) throw Error(std::string(stopped_error));
@@ -94,11 +94,8 @@ InputOutcome predict(Pipeline& imager, const Prediction& prediction, const Batch
 
     const std::string name = prediction.observation.filename().string();
     const std::filesystem::path path =
-        settings.folder / fmt::format("{}-{}.uvfits", without_fits_suffix(name),
-                                      prediction.subtracts ? "subtracted" : "predicted");
-    if (id_of(path) && id_of(path) == id_of(prediction.model))
-      throw Error("the output would replace the model");
-    make_folder(settings.folder);
+        names.claim(without_fits_suffix(name), "",
+                    prediction.subtracts ? "subtracted.uvfits" : "predicted.uvfits", {});
     FitsReader fits(open_input(prediction.observation, checkpoint));
     const PredictedSettings output{
         prediction.observation,
@@ -128,9 +125,11 @@ RunReport predict_file(Pipeline& imager, const Prediction& prediction,
                        const BatchSettings& settings, const BatchObserver& observer) {
   observer.on_start(1);
   const BatchInput input{.path = prediction.observation, .companions = {prediction.model}};
-  Reporter reporter(settings.options, std::span(&input, 1));
+  Reporter reporter(settings.options, std::span(&input, 1), settings.folder);
+  make_folder(settings.folder);
+  OutputNames names(settings.folder, std::span(&input, 1), reporter.paths());
   imager.restart_timings(spans_for(settings.options.reports));
-  InputOutcome outcome = predict(imager, prediction, settings, observer);
+  InputOutcome outcome = predict(imager, prediction, settings, observer, names);
   observer.on_outcome(outcome);
   reporter.add(std::move(outcome));
   return reporter.finish(report_of(imager, 1));

@@ -5,6 +5,7 @@
 
 #include "io/batch/job.hpp"
 #include "io/batch/output_names.hpp"
+#include "io/batch/resume.hpp"
 #include "kernels/error.hpp"
 
 namespace uvflow {
@@ -43,7 +44,8 @@ std::size_t previews_for(const ReportOptions& reports) {
   return std::ranges::any_of(reports.paths, is_page) ? previews_in_page : 0;
 }
 
-Reporter::Reporter(const FileOptions& options, std::span<const BatchInput> inputs)
+Reporter::Reporter(const FileOptions& options, std::span<const BatchInput> inputs,
+                   const std::filesystem::path& output_folder)
     : returns_outcomes_(options.returns_outcomes) {
   // A resumed run is the same command again, so it expects to find its own reports.
   const Existing existing =
@@ -59,6 +61,11 @@ Reporter::Reporter(const FileOptions& options, std::span<const BatchInput> input
     if (!seen.insert(canonical(folder) / path.filename()).second) {
       throw Error(fmt::format("{} is named for two reports", path.string()));
     }
+    if ((absolute(path) / "").lexically_normal() ==
+        (absolute(output_folder) / "").lexically_normal()) {
+      throw Error(fmt::format("{} is the output folder", path.string()));
+    }
+    if (!options.overwrite) require_own(path, format.mark);
     if (options.resume) remove_leftovers(folder);
     documents_.emplace_back(path, format, existing);
   }

@@ -15,7 +15,8 @@ std::size_t previews_for(const ReportOptions& reports);
 class Reporter {
  public:
   // Throws Error for a report that cannot be saved, now rather than after a night's work.
-  Reporter(const FileOptions& options, std::span<const BatchInput> inputs);
+  Reporter(const FileOptions& options, std::span<const BatchInput> inputs,
+           const std::filesystem::path& output_folder);
 
   [[nodiscard]] std::vector<std::filesystem::path> paths() const;
   void add(InputOutcome outcome);

@@ -96,6 +96,13 @@ bool is_whole_output(const fs::path& path, const std::string& fingerprint,
   }
 }
 
+void require_blank_or(const fs::path& path, const std::function<bool(const FileHead&)>& is_own) {
+  // Asked first, as another run may publish it at any moment.
+  if (std::error_code ignored; !exists(path, ignored)) return;
+  const FileHead head(path);
+  if (!is_own(head) && !head.is_blank()) require_free(path, Existing::keep);
+}
+
 }  // namespace
 
 std::string stamp_of(const BatchInput& input) {
@@ -127,12 +134,11 @@ bool is_done(const CubeOutput& cube, const Checkpoint& checkpoint) {
 }
 
 void require_own_outputs(const CubeOutput& cube) {
-  for (const auto& [product, path] : cube.paths) {
-    // Asked first, as another run may publish it at any moment.
-    if (std::error_code ignored; !exists(path, ignored)) continue;
-    const FileHead head(path);
-    if (!head.is_own_output() && !head.is_blank()) require_free(path, Existing::keep);
-  }
+  for (const auto& [product, path] : cube.paths) require_blank_or(path, &FileHead::is_own_output);
+}
+
+void require_own(const fs::path& path, std::string_view mark) {
+  require_blank_or(path, [&](const FileHead& head) { return head.mentions(mark); });
 }
 
 }  // namespace uvflow

@@ -25,4 +25,7 @@ bool is_done(const CubeOutput& cube, const Checkpoint& checkpoint);
 // Throws Error if a product's name is taken by a file that uvflow did not write.
 void require_own_outputs(const CubeOutput& cube);
 
+// The same for a preview or a report, which is uvflow's if it has that mark near its start.
+void require_own(const std::filesystem::path& path, std::string_view mark);
+
 }  // namespace uvflow

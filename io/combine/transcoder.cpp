@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "kernels/error.hpp"
+#include "pipeline/recipe.hpp"
 
 namespace uvflow {
 namespace {

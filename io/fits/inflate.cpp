@@ -18,8 +18,9 @@ constexpr double gib = 1 << 30;
 constexpr std::uint64_t max_trailing_mib = 64;
 
 std::shared_ptr<const File> make_temporary() {
-  std::string name = (std::filesystem::temp_directory_path() / "uvflow-XXXXXX").string();
-  const int descriptor = mkostemp(name.data(), O_CLOEXEC);
+  std::error_code error;
+  std::string name = (std::filesystem::temp_directory_path(error) / "uvflow-XXXXXX").string();
+  const int descriptor = error ? -1 : mkostemp(name.data(), O_CLOEXEC);
   if (descriptor < 0) throw_system_error("create a temporary file to inflate into (see TMPDIR)");
   unlink(name.c_str());
   return std::make_shared<File>(descriptor);

@@ -32,8 +32,13 @@ bool rename_if_free(const char* from, const char* to) {
 }  // namespace
 
 void require_free(const std::filesystem::path& path, Existing existing) {
-  std::error_code ignored;
-  if (existing == Existing::keep && exists(std::filesystem::symlink_status(path, ignored))) {
+  std::error_code error;
+  const std::filesystem::file_status found = status(path, error);
+  if (error == std::errc::filename_too_long || is_directory(found) || is_other(found)) {
+    throw Error(fmt::format("cannot create {}: {}", path.string(),
+                            error ? error.message() : "it exists, and is no ordinary file"));
+  }
+  if (existing == Existing::keep && exists(symlink_status(path, error))) {
     throw_exists(path);
   }
 }

@@ -12,6 +12,7 @@
 #include "io/model/components.hpp"
 #include "io/model/sky_image.hpp"
 #include "kernels/error.hpp"
+#include "pipeline/recipe.hpp"
 
 namespace uvflow {
 namespace {

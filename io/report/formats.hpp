@@ -12,6 +12,7 @@ struct ReportFormat {
   std::string (*opening)();
   std::string (*entry)(const InputOutcome&);  // null if the document lists no inputs
   std::string (*closing)(const RunReport&);   // of all but the inputs
+  std::string_view mark;                      // near its start, to tell it from other files
 };
 
 // For programs. Every key is always present; what does not apply is null or an empty list.

@@ -67,7 +67,8 @@ Json timeline_data(const Timings& timings) {
 Json input_data(const InputOutcome& outcome) {
   const std::string& error = outcome.result.error;
   return {{"name", input_label(outcome)},
-          {"failed", !error.empty()},
+          {"failed", outcome.status() == Status::failed},
+          {"stopped", outcome.status() == Status::stopped},
           {"outputs", json_array(outcome.outputs, printable)},
           {"details", error.empty() ? input_details(outcome) : std::vector{printable(error)}}};
 }
@@ -104,6 +105,6 @@ std::string closing(const RunReport& report) {
 
 }  // namespace
 
-const ReportFormat html_format{opening, entry, closing};
+const ReportFormat html_format{opening, entry, closing, "<title>uvflow"};
 
 }  // namespace uvflow

@@ -118,6 +118,6 @@ std::string closing(const RunReport& report) {
 
 }  // namespace
 
-const ReportFormat json_format{opening, entry, closing};
+const ReportFormat json_format{opening, entry, closing, "\"schema\": 1,\n  \"inputs\": ["};
 
 }  // namespace uvflow

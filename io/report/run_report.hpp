@@ -68,9 +68,8 @@ struct RunReport {
   }
 };
 
-// In words that are safe for a terminal.
-
-// The table that ends a run. Every line ends in a newline, and none is over 80 columns.
+// These four give words that are safe for a terminal. The first is the table that ends a run.
+// Its every line ends in a newline, and none is over 80 columns.
 UVFLOW_API std::string timing_table(const RunReport& report);
 // Counts the inputs that this run did not image; empty if there are none.
 UVFLOW_API std::string describe_counts(const RunReport& report);

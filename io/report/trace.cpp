@@ -70,6 +70,6 @@ std::string trace_json(const RunReport& report) {
 
 }  // namespace
 
-const ReportFormat trace_format{[] { return std::string(); }, nullptr, trace_json};
+const ReportFormat trace_format{[] { return std::string(); }, nullptr, trace_json, "\"uvflow on "};
 
 }  // namespace uvflow

@@ -102,7 +102,8 @@ __device__ void add_to_census(const Tally& tally, Census& census) {
 constexpr int weigh_loads = 4;  // in flight for each thread
 
 // A block takes `rounds` × weigh_loads × block_size consecutive samples.
-__global__ void __launch_bounds__(block_size) weigh(const __grid_constant__ Weigh op, int rounds) {
+__global__ void __launch_bounds__(block_size, 4)
+    weigh(const __grid_constant__ Weigh op, int rounds) {
   Tally tally(*op.plane);
   int frame = -1;
   float total = 0;

@@ -45,14 +45,19 @@ def transform(planes: Any) -> Any:
 
 
 def test_numpy_booleans_are_settings_too(imager: uvflow.Imager) -> None:
-    settings: Any = dataclasses.replace(SETTINGS, psf=np.True_)  # type: ignore[arg-type]
+    settings: Any = dataclasses.replace(SETTINGS, psf=np.True_)
     assert imager.image(observation(), settings).psf.max() == pytest.approx(1, abs=1e-4)
 
 
 class OnlyDlpack:
     def __init__(self, array: Any) -> None:
-        self.__dlpack__ = array.__dlpack__
-        self.__dlpack_device__ = array.__dlpack_device__
+        self._array = array
+
+    def __dlpack__(self, **options: Any) -> Any:
+        return self._array.__dlpack__(**options)
+
+    def __dlpack_device__(self) -> Any:
+        return self._array.__dlpack_device__()
 
 
 @pytest.mark.parametrize(
@@ -139,11 +144,30 @@ def test_an_imager_is_refused_after_a_fork(imager: uvflow.Imager) -> None:
     def use() -> None:
         with pytest.raises(uvflow.DeviceError, match="fork"):
             imager.image(uvflow.Planes(noise(4, 4)))
+        inherited.clear()
 
+    inherited = [uvflow.Imager("cpu")]
     child = multiprocessing.get_context("fork").Process(target=use, daemon=True)
     child.start()
     child.join(60)
     assert child.exitcode == 0
+
+
+def test_wrong_types_are_errors(imager: uvflow.Imager) -> None:
+    wrong: Any
+    for wrong in (None, noise(4, 4)):
+        with pytest.raises(TypeError, match="Planes or"):
+            imager.image(wrong)
+    with pytest.raises(TypeError, match="clean must be"):
+        uvflow.Settings(clean=wrong)
+    with pytest.raises(TypeError, match="stream"):
+        imager.image(uvflow.Planes(wrong), stream=-1)
+
+
+def test_a_name_that_is_not_utf8_is_still_named(imager: uvflow.Imager, tmp_path: Path) -> None:
+    with pytest.raises(uvflow.Error, match=r"caf\\xe9"):
+        imager.image_files("caf\udce9.fits", tmp_path, reports=tmp_path / "run.json")
+    assert "failed" in (tmp_path / "run.json").read_text()
 
 
 def test_wrong_devices_are_errors() -> None:

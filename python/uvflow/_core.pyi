@@ -20,6 +20,11 @@ class PredictionInput:
     def __init__(self, model: object, sampling: object, stream: object, /) -> None: ...
     def visibility_shape(self) -> tuple[int, ...]: ...
 
+class ReportOptions:
+    def __init__(
+        self, paths: Sequence[str | PathLike[str]], trace: str | PathLike[str], /
+    ) -> None: ...
+
 class FileOptions:
     def __init__(
         self,
@@ -30,6 +35,7 @@ class FileOptions:
         mask: str | PathLike[str],
         combine: bool,
         resume: bool,
+        reports: ReportOptions,
         /,
     ) -> None: ...
 
@@ -74,7 +80,7 @@ class Imager:
         options: FileOptions,
         checks: bool,
         /,
-    ) -> str: ...
+    ) -> tuple[str, list[Path]]: ...
     def predict_file(
         self,
         model: str | PathLike[str],

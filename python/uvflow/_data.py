@@ -37,11 +37,14 @@ class Clean:
     beam: Beam | None = None
 
     def __post_init__(self) -> None:
+        if self.beam is not None:
+            object.__setattr__(self, "beam", Beam(*self.beam))
         if self.mask is None:
             return
         if np.ndim(self.mask) not in (2, 4):
             raise _core.Error("mask: it must be [y][x] or [frame][polarisation][y][x]")
-        allowed = np.array(np.isfinite(self.mask) & np.not_equal(self.mask, 0), order="C", ndmin=4)
+        given = self.mask.filled(0) if isinstance(self.mask, np.ma.MaskedArray) else self.mask
+        allowed = np.array(np.isfinite(given) & np.not_equal(given, 0), order="C", ndmin=4)
         allowed.flags.writeable = False
         object.__setattr__(self, "mask", allowed)
 
@@ -74,6 +77,8 @@ class Settings:
     intervals_out: int | Literal["all"] = 1
 
     def __post_init__(self) -> None:
+        if not isinstance(self.clean, Clean | None):
+            raise TypeError("clean must be uvflow.Clean(...) or None")
         # Lists become tuples, so that settings cannot change, and can be hashed.
         for name in ("pols", "uv_wavelengths", "uv_metres"):
             if not isinstance(value := getattr(self, name), str):

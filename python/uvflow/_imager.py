@@ -126,27 +126,23 @@ class Imager:
 
     def image_files(
         self,
-        inputs: Sequence[_Path],
+        inputs: _Path | Sequence[_Path],
         folder: _Path,
         settings: Settings = _DEFAULTS,
         *,
-        fields: Sequence[str] = (),
-        overwrite: bool = False,
-        previews: bool = False,
-        data_column: str = "",
-        mask: _Path = "",
-        combine: bool = False,
-        resume: bool = False,
         check: bool = True,
+        **options: Any,
     ) -> dict[str, Any]:
         """Images files, folders and @lists, and returns the report of ``uvflow image``.
 
-        Every input is tried. If any fails this raises ``Error``, unless ``check`` is false.
+        The options are the command's ``fields``, ``overwrite``, ``previews``, ``data_column``,
+        ``mask``, ``combine``, ``resume``, ``reports`` and ``trace``. Every input is tried. If any
+        fails this raises ``Error``, unless ``check`` is false.
         """
-        options = _core.FileOptions(fields, overwrite, previews, data_column, mask, combine, resume)
-        report: dict[str, Any] = json.loads(
-            self._core.image_files(inputs, folder, settings._native, options, check)
+        text, _ = self._core.image_files(
+            _listed(inputs), folder, settings._native, _file_options(**options), bool(check)
         )
+        report: dict[str, Any] = json.loads(text)
         return report
 
     def predict_file(
@@ -162,7 +158,7 @@ class Imager:
         subtract: bool = False,
     ) -> Path:
         """Does what ``uvflow predict`` does, and returns the file written."""
-        options = _core.PredictionOptions(field, overwrite, subtract)
+        options = _core.PredictionOptions(field, bool(overwrite), bool(subtract))
         return self._core.predict_file(model, observation, folder, epsilon, corrects_w, options)
 
     def wait(self) -> None:
@@ -176,12 +172,40 @@ class Imager:
         return timings
 
 
+def _listed(names: Any) -> list[Any]:
+    return [names] if isinstance(names, str | PathLike) else list(names)
+
+
+def _file_options(
+    *,
+    fields: str | Sequence[str] = (),
+    overwrite: bool = False,
+    previews: bool = False,
+    data_column: str = "",
+    mask: _Path = "",
+    combine: bool = False,
+    resume: bool = False,
+    reports: _Path | Sequence[_Path] = (),
+    trace: _Path = "",
+) -> _core.FileOptions:
+    return _core.FileOptions(
+        _listed(fields),
+        bool(overwrite),
+        bool(previews),
+        data_column,
+        mask,
+        bool(combine),
+        bool(resume),
+        _core.ReportOptions(_listed(reports), trace),
+    )
+
+
 def _with_missing_images(
     outputs: tuple[Array, ...], settings: Settings, arrays: _core.Input, like: Array
 ) -> tuple[Array, ...]:
     wanted = (True, settings.psf, *[settings.clean is not None] * 3)
     like = like if outputs[0] is None else outputs[0]
-    shape = arrays.image_shape(settings._native) if outputs[0] is None else tuple(like.shape)
+    shape = tuple(getattr(outputs[0], "shape", ())) or arrays.image_shape(settings._native)
     return tuple(
         empty(like, shape, "float32") if given is None and is_wanted else given
         for given, is_wanted in zip(outputs, wanted, strict=True)
@@ -195,5 +219,7 @@ def image_file(
 
     The options are those of ``Imager.image_files``.
     """
-    report = Imager().image_files([Path(path).absolute()], folder, settings, **options)
-    return [Path(name) for outcome in report["inputs"] for name in outcome["outputs"]]
+    inputs = [Path(path).absolute()]
+    return Imager()._core.image_files(
+        inputs, folder, settings._native, _file_options(**options), True
+    )[1]

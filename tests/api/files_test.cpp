@@ -40,6 +40,11 @@ TEST_P(Files, AreCleanedAndTheirModelPredicted) {
   EXPECT_EQ(subtract().inputs.at(0).outputs,
             std::vector<std::string>{folder / "sky-subtracted.uvfits"});
   EXPECT_REFUSED(require_success(subtract()), "exists");
+  const ReportOptions clash{.trace = folder / "sky-predicted.uvfits"};
+  EXPECT_REFUSED(
+      require_success(imager->predict_file(model, input, folder.path(), {}, {.reports = clash})),
+      "named for a report");
+  remove(clash.trace);
 
   uvflow_imager* from_c = nullptr;
   ASSERT_EQ(uvflow_create(nullptr, &from_c), UVFLOW_OK);
@@ -86,6 +91,17 @@ TEST_P(Files, AreReportedInOrderWithoutBeingKept) {
   std::size_t place = 0;
   for (std::size_t i = 1; i < inputs.size(); ++i) place = saved.find(inputs[i], place);
   EXPECT_NE(place, std::string::npos);
+}
+
+TEST_P(Files, CanBeStoppedFromC) {
+  const std::string input = simulate("a.uvfits"), report = folder / "run.json";
+  const uvflow_file_options options{
+      .size = sizeof options, .report = report.c_str(), .should_stop = [](void*) { return 1; }};
+  EXPECT_EQ(uvflow_image_file(input.c_str(), folder.path().c_str(), nullptr, &options),
+            UVFLOW_ERROR);
+  EXPECT_NE(contents_of(report).find("stopped"), std::string::npos);
+  EXPECT_REFUSED(imager->image_files({input}, folder.path(), {}, {}, {.on_outcome = nullptr}),
+                 "empty");
 }
 
 TEST_P(Files, AreDescribed) {

@@ -135,6 +135,25 @@ TEST_P(Prediction, HoldsEpsilonForBaselinesNearAPlane) {
   EXPECT_GE(reprojected, 3);
 }
 
+TEST_P(Prediction, HoldsEpsilonForALoneSourceInACorner) {
+  Pipeline imager = make_imager();
+  int seed = 0;
+  for (const int side : {819, 1024, 1126}) {
+    for (const double epsilon : {1e-3, 1e-4}) {
+      RandomModel model{.width = side, .height = side, .pixel_rad = 0.4 / side};
+      model.pixels.resize(static_cast<std::size_t>(side) * side);
+      model.pixels.front() = 1;
+      RandomVisibilities data{
+          .time_count = 1, .frequencies_hz = {1e9}, .max_uv = 0.48 / model.pixel_rad, .max_w = 200};
+      const auto values = predict(imager, data.fill(++seed).input(), model, {.epsilon = epsilon});
+      EXPECT_LT(error_of(values, data,
+                         [&](const auto& row, int, int) { return model.visibility(0, row, 1e9); }),
+                epsilon)
+          << side;
+    }
+  }
+}
+
 TEST_P(Prediction, IsTheAdjointOfImaging) {
   Pipeline imager = make_imager();
   for (const bool corrects_w : {true, false}) {

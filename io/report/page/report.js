@@ -18,7 +18,7 @@ function swatch(stage) {
 
 function showSummary({ summary, inputs }) {
   for (const [id, text] of Object.entries(summary)) byId(id).textContent = text;
-  const imaged = inputs.filter((input) => !input.failed).length;
+  const imaged = inputs.filter((input) => !input.failed && !input.stopped).length;
   byId("imaged").textContent = `${formatCount(imaged)} of ${formatCount(inputs.length)}`;
   byId("imaged").classList.toggle("failed", imaged < inputs.length);
 }
@@ -54,8 +54,8 @@ function showStages({ stages }) {
     byId("stages").classList.toggle("by-polarisation", target.checked);
 }
 
-function inputItem({ name, failed, outputs, details }) {
-  const result = failed ? " failed" : ` → ${outputs.join(", ")}`;
+function inputItem({ name, failed, stopped, outputs, details }) {
+  const result = failed ? " failed" : stopped ? " left for --resume" : ` → ${outputs.join(", ")}`;
   return element("li", failed ? "failed" : "", element("strong", "", name), result,
                  ...details.map((line) => element("p", "quiet", line)));
 }

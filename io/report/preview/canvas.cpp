@@ -3,10 +3,12 @@
 #include <fmt/format.h>
 #include <png.h>
 #include <stb_easy_font.h>
+#include <zlib.h>
 
 #include <algorithm>
 #include <bit>
 
+#include "io/report/preview.hpp"
 #include "kernels/error.hpp"
 
 namespace uvflow::preview {
@@ -72,7 +74,17 @@ std::string Canvas::png() const {
                                 palette().data()) == 0) {
     throw Error(fmt::format("cannot encode the preview: {}", std::string_view(image.message)));
   }
-  return bytes.substr(0, size);
+  // libpng's simple interface writes no text, so the chunk goes in by hand, after the header's.
+  constexpr std::size_t header_end = 33;
+  const auto word = [](std::uint32_t number) {
+    std::string four(4, '\0');
+    png_save_uint_32(reinterpret_cast<png_bytep>(four.data()), number);
+    return four;
+  };
+  const auto crc =
+      crc32(0, reinterpret_cast<const Bytef*>(preview_mark.data()), preview_mark.size());
+  return bytes.substr(0, size).insert(
+      header_end, word(preview_mark.size() - 4).append(preview_mark) + word(crc));
 }
 
 int text_width(std::string_view text) {

@@ -1,5 +1,6 @@
 #include <gtest/gtest.h>
 
+#include "io/batch/ledger.hpp"
 #include "io/batch/output_names.hpp"
 #include "kernels/error.hpp"
 #include "tests/support/fits_builder.hpp"
@@ -130,11 +131,23 @@ TEST_F(Batch, AFaultStaysWithItsArgument) {
              "@a.fits: this is a FITS file, not a list: drop the @", "a.fits > a"}));
 }
 
+TEST_F(Batch, AStoppedShareIsNotHiddenByAFieldThatIsDone) {
+  const std::vector<BatchInput> inputs{{"a.fits", "a"}};
+  const BatchSettings settings{"out"};
+  const BatchObserver observer;
+  Ledger ledger(inputs, settings, observer, 2);
+  while (ledger.take(0)) continue;
+  ledger.conclude({0, 0}, {}, {});
+  ledger.conclude({0, 0}, {.result = {.error = std::string(stopped_error)}}, {});
+  for (const std::size_t worker : {0, 1}) ledger.retire(worker, {.workers = {{}}});
+  EXPECT_EQ(ledger.close().counts, (RunReport::Counts{1, 0, 0, 1}));
+}
+
 TEST_F(Batch, AFieldsOutputCannotTakeAnotherInputsName) {
   const std::vector<BatchInput> inputs{{"a.fits", "a"}, {"a-b-c.fits", "a-b-c"}};
   OutputNames names("out", inputs);
-  names.claim("a-b-c", "", "dirty.fits", {1, 0});
   EXPECT_THROW(names.claim("a", "b-c", "dirty.fits", {0, 0}), Error);
+  EXPECT_EQ(names.claim("a-b-c", "", "dirty.fits", {1, 0}), "out/a-b-c-dirty.fits");
 }
 
 TEST_F(Batch, OutputNamesAreSafeAndClaimedOnce) {

@@ -101,6 +101,28 @@ TEST_P(Resume, KeepsAFileThatAnotherProgramWrote) {
   EXPECT_EQ(endings(run()), "s");
 }
 
+TEST_P(Resume, ReplacesOnlyItsOwnPreviewsAndReports) {
+  save_inputs(1);
+  settings.options.previews = true;
+  settings.options.reports = {{folder / "run.json", folder / "run.html"}, folder / "trace"};
+  EXPECT_EQ(endings(run()), "o");
+  EXPECT_EQ(endings(run()), "s");
+  save(out / "0-psf.png", "precious");
+  EXPECT_EQ(endings(run()), "f");
+  EXPECT_EQ(contents_of(out / "0-psf.png"), "precious");
+  for (const char* name : {"run.json", "run.html", "trace"}) {
+    save(folder / name, "precious");
+    EXPECT_THROW(run(), Error);
+    EXPECT_EQ(contents_of(folder / name), "precious");
+    fs::remove(folder / name);
+  }
+  settings.options.overwrite = true;
+  for (const fs::path& unusable : {in, folder / std::string(300, 'a')}) {
+    settings.options.reports.trace = unusable;
+    EXPECT_THROW(run(), Error);
+  }
+}
+
 TEST_P(Resume, ClearsLeftoversButNotALiveRunsFiles) {
   save_inputs(1);
   fs::create_directory(out);

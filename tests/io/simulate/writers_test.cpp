@@ -4,6 +4,7 @@
 #include "io/simulate/uvfits_writer.hpp"
 #include "io/uvfits/uvfits.hpp"
 #include "kernels/error.hpp"
+#include "pipeline/recipe.hpp"
 #include "tests/io/uvfits/decoded_row.hpp"
 #include "tests/support/scratch_folder.hpp"
 

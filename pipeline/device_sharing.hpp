@@ -5,12 +5,6 @@
 
 namespace uvflow {
 
-struct DeviceList {
-  DeviceChoice::Kind kind = DeviceChoice::Kind::automatic;
-  std::vector<int> indices;  // one for each imager, and may repeat; empty for the first device
-  bool is_all = false;       // one imager on each GPU
-};
-
 // One for each imager, and at least one.
 std::vector<DeviceChoice> choices_of(const DeviceList& devices);
 

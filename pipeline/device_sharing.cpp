@@ -1,4 +1,4 @@
-#include "pipeline/device_list.hpp"
+#include "pipeline/device_sharing.hpp"
 
 #include <numeric>
 
@@ -15,9 +15,14 @@ std::vector<DeviceChoice> choices_of(const DeviceList& devices) {
   }
   // Where there is no GPU, opening the first one says why.
   if (indices.empty()) indices = {0};
+  // Imagers that are to share a device must know which it is.
+  DeviceChoice::Kind kind = devices.kind;
+  if (kind == DeviceChoice::Kind::automatic && indices.size() > 1) {
+    kind = gpu_addresses().empty() ? DeviceChoice::Kind::cpu : DeviceChoice::Kind::cuda;
+  }
   std::vector<DeviceChoice> choices;
   choices.reserve(indices.size());
-  for (const int index : indices) choices.push_back({devices.kind, index});
+  for (const int index : indices) choices.push_back({kind, index});
   return choices;
 }
 
