@@ -34,16 +34,6 @@ __device__ void add_to_cell(Complex* cell, Complex value) {
 #endif
 }
 
-// Sorted samples lie far apart, and each load of one waits for the load before.
-__device__ void prefetch_sample(const Spread& op, std::uint32_t number) {
-  const SampleView& samples = op.samples;
-  const std::uint32_t row = samples.channel_count.quotient(number);
-  const std::uint32_t element = number + row * (samples.row_stride - samples.channel_count.value());
-  asm("prefetch.global.L1 [%0];" : : "l"(samples.rows + row));
-  asm("prefetch.global.L1 [%0];" : : "l"(op.weights + element));
-  if (op.values != nullptr) asm("prefetch.global.L1 [%0];" : : "l"(op.values + element));
-}
-
 template <int layers>
 class SumPatch {
  public:
@@ -139,7 +129,6 @@ __global__ void __launch_bounds__(patch_threads, layers == 1 ? 7 : 1)
     __syncwarp();
     staged[lane_index()].fill(op, at, value_on_grid(layout, sample, value, at));
     __syncwarp();
-    prefetch_sample(op, next_number);
     run.visit(op, start, sample.frame, at, patch, staged);
     if (sets_aside && ((done - run.first) % Spread::max_run == 0 || done >= run.end)) {
       patch.set_aside(*crowded);
