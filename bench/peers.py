@@ -130,7 +130,7 @@ def ducc0_wide(repeats: int, geometry: str, threads: int) -> dict[str, Any]:
 
     times_ms, dirty = timed(image, min(repeats, 3), lambda: None)
     return {
-        "name": f"ducc0 {ducc0.__version__}, {ducc0.misc.native_vector_lengths()['f4']} lanes",
+        "name": f"ducc0 {ducc0.__version__}, {ducc0.misc.native_vector_lengths()[0]} lanes",
         "times_ms": times_ms,
         "error": load.error_of(dirty, wide=True),
     }

@@ -13,6 +13,7 @@ struct alignas(16) Row {
   int first_frame;  // of its interval, or -1 if it is not selected
   std::uint16_t setup;
   Fate fate;
+  std::uint8_t padding;  // zeroed with the rest, as a GPU loads it along with the fate
 };
 
 struct alignas(16) RowChannel {

@@ -128,13 +128,17 @@ std::size_t Intake::slot_bytes(const Records& records, std::size_t count) const 
 void Intake::fetch(InputSlot& slot, std::span<const Fetch> fetches,
                    const std::function<void(std::size_t, Fetched)>& on_queued) {
   std::vector<Piece> pieces = cut_into_pieces(slot, fetches);
+  // Any buffer may get any piece, and one that had to grow would wait for the device.
+  std::size_t largest = 0;
+  for (const Piece& piece : pieces)
+    largest = std::max(largest, piece.is_read ? piece.to.size() : 0);
   std::size_t started = 0;
   for (std::size_t i = 0; i < pieces.size(); ++i) {
     while (started < std::min(pieces.size(), i + staging_.size())) {
       // Waiting for a buffer while a filled one is still to be uploaded would idle the link.
       const bool has_buffer = staging_[staging_taken_ % staging_.size()].uploaded->reached();
       if (started > i && !has_buffer) break;
-      start(pieces[started++]);
+      start(pieces[started++], largest);
     }
     upload(pieces[i]);
     if (pieces[i].ends_fetch) on_queued(pieces[i].fetch - fetches.data(), pieces[i].whole);
@@ -171,14 +175,14 @@ std::vector<Intake::Piece> Intake::cut_into_pieces(InputSlot& slot,
   return pieces;
 }
 
-void Intake::start(Piece& piece) {
+void Intake::start(Piece& piece, std::size_t staging_bytes) {
   if (!piece.is_read) return;
   before_read_();
   piece.from = piece.to;
   if (!device_.info().shares_host_memory) {
     piece.staging = &staging_[staging_taken_++ % staging_.size()];
     device_.wait_for(*piece.staging->uploaded, Stage::wait_input);
-    piece.from = piece.staging->bytes.reserve(piece.to.size());
+    piece.from = piece.staging->bytes.reserve(staging_bytes).first(piece.to.size());
   }
   piece.reading =
       std::make_unique<Reading>(readers_, *piece.fetch->records, piece.offset, piece.from);

@@ -73,7 +73,7 @@ class Intake {
 
   [[nodiscard]] std::vector<Piece> cut_into_pieces(InputSlot& slot,
                                                    std::span<const Fetch> fetches) const;
-  void start(Piece& piece);
+  void start(Piece& piece, std::size_t staging_bytes);
   void upload(Piece& piece);
 
   Device& device_;

@@ -33,12 +33,22 @@ void require_row_length(const HeaderScan& header) {
   throw Error(fmt::format("a table's header is damaged: NAXIS1 = {}", length));
 }
 
+// CFITSIO fills memory for every column that a table claims, before it looks for them.
+void require_column_count(const HeaderScan& header) {
+  constexpr int most_columns = 999;  // that the standard allows
+  if (const double count = header.number_or(0, "TFIELDS"); count >= 0 && count <= most_columns)
+    return;
+  throw Error(fmt::format("a table's header is damaged: TFIELDS = {}", header.text("TFIELDS")));
+}
+
 // CFITSIO acts on a header as it arrives there, so the checks come first.
 void check_header_at(const File& file, std::uint64_t offset) {
   const std::optional<HeaderScan> header = HeaderScan::at(file, offset);
   if (!header) return;
   header->require_sound_tiling();
-  if (offset > 0) require_row_length(*header);
+  if (offset == 0) return;
+  require_row_length(*header);
+  require_column_count(*header);
 }
 
 }  // namespace

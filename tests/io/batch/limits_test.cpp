@@ -82,6 +82,13 @@ TEST_F(Limits, TooManyHdusAreRefused) {
   EXPECT_TRUE(says(refusal(), "limit of 10000 HDUs"));
 }
 
+TEST_F(Limits, AnAbsurdNumberOfColumnsIsRefusedBeforeCfitsioMakesRoomForThem) {
+  for (const char* count : {"1000", "100000000", "2147483648", "-1", "1D8"}) {
+    change_card(two_band_observation().bytes(), "TFIELDS", count);
+    EXPECT_TRUE(says(refusal(), "TFIELDS")) << count;
+  }
+}
+
 TEST_F(Limits, GzipIsRefusedBeforeItFillsTheDisk) {
   save_gzipped(header("SIMPLE", "T", 2e12));
   EXPECT_TRUE(says(refusal(), "the limit is 1024 GiB"));
