@@ -129,8 +129,10 @@ def ducc0_wide(repeats: int, geometry: str, threads: int) -> dict[str, Any]:
         )  # fmt: skip
 
     times_ms, dirty = timed(image, min(repeats, 3), lambda: None)
+    # Its binary packages may use only SSE2. A build of the gridder alone cannot say.
+    lanes = f", {ducc0.misc.native_vector_lengths()[0]} lanes" if hasattr(ducc0, "misc") else ""
     return {
-        "name": f"ducc0 {ducc0.__version__}, {ducc0.misc.native_vector_lengths()[0]} lanes",
+        "name": f"ducc0 {ducc0.__version__}{lanes}",
         "times_ms": times_ms,
         "error": load.error_of(dirty, wide=True),
     }

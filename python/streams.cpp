@@ -15,11 +15,15 @@ nb::handle library_of(nb::handle array, const char* name, const char* type) {
 }  // namespace
 
 std::uintptr_t handle_of(nb::handle stream) {
+  const auto has = [&](const char* member) { return nb::hasattr(stream, nb::str(member)); };
   nb::object number = nb::borrow(stream);
-  for (const char* member : {"ptr", "cuda_stream"}) {
-    if (const nb::str name(member); nb::hasattr(number, name)) number = number.attr(name);
+  if (has("ptr")) {
+    number = stream.attr("ptr");
+  } else if (has("cuda_stream")) {
+    number = stream.attr("cuda_stream");
+  } else if (has("__cuda_stream__")) {
+    number = stream.attr("__cuda_stream__")()[1];
   }
-  if (nb::hasattr(number, nb::str("__cuda_stream__"))) number = number.attr("__cuda_stream__")()[1];
   std::uintptr_t handle = 0;
   if (!nb::try_cast(number, handle))
     throw nb::type_error("stream must be a CUDA stream, or its handle");

@@ -12,11 +12,13 @@ import uvflow
 
 FREQUENCY_HZ = 299792458.0
 PIXEL_RAD = 1e-5
+# Imagers differ by more than interfaces do, with the hardware queues and cores that they get.
+IMAGERS = 6
 CASES = [  # name, side, rows, rounds
-    ("64² plane", 64, 0, 3000),
-    ("1,000 visibilities to 64²", 64, 1000, 1000),
-    ("4096² plane", 4096, 0, 150),
-    ("4 million visibilities to 2048²", 2048, 4_000_000, 20),
+    ("64² plane", 64, 0, 600),
+    ("1,000 visibilities to 64²", 64, 1000, 300),
+    ("4096² plane", 4096, 0, 20),
+    ("4 million visibilities to 2048²", 2048, 4_000_000, 4),
 ]
 
 
@@ -70,16 +72,19 @@ def main() -> None:
     parser.add_argument("--arrays", choices=["numpy", "cupy"], default="numpy")
     arguments = parser.parse_args()
 
-    imager = uvflow.Imager(arguments.device)
     calls = ctypes.CDLL(arguments.calls)
     calls.seconds_for.restype = ctypes.c_double
-    calls.open_imagers(arguments.device == "cuda")
+    xp = __import__(arguments.arrays)
+    trials = []
+    for _ in range(IMAGERS):
+        imager = uvflow.Imager(arguments.device)
+        calls.open_imagers(arguments.device == "cuda")
+        trials.append([best_times(calls, imager, xp, *sizes) for _, *sizes in CASES])
+        calls.close_imagers()
     print(f"{imager.device_name}, {arguments.arrays} arrays\n")
     print("| Input | C++ (µs) | C (µs) | Python (µs) |\n|---|--:|--:|--:|")
-    for name, *sizes in CASES:
-        row = best_times(calls, imager, __import__(arguments.arrays), *sizes)
-        print(f"| {name} |", *(f"{1e6 * seconds:,.0f} |" for seconds in row), flush=True)
-    calls.close_imagers()
+    for (name, *_), row in zip(CASES, np.min(trials, axis=0), strict=True):
+        print(f"| {name} |", *(f"{1e6 * seconds:,.0f} |" for seconds in row))
 
 
 if __name__ == "__main__":
