@@ -1,5 +1,6 @@
 #include "api/session.hpp"
 
+#include "pipeline/patience.hpp"
 #include "pipeline/version.hpp"
 
 namespace uvflow {
@@ -20,6 +21,7 @@ class JobHandle::State {
   [[nodiscard]] bool is_done() const { return is_ready(submitted_.ending); }
   Result wait() {
     was_asked_ = true;
+    if (submitted_.is_on_gpu) stay_awake_for([&] { return is_done(); });
     const Ending& ending = submitted_.ending.get();
     ending.throw_if_failed();
     return ending.result;

@@ -27,7 +27,8 @@ Submitted launch(Pipeline& pipeline, const std::shared_ptr<ArraySink>& sink, con
   const auto on_done = [sink, promise, &pipeline](JobResult result) {
     promise->set_value({sink->complete(std::move(result)), !pipeline.device_failure().empty()});
   };
-  Submitted submitted{promise->get_future().share()};
+  Submitted submitted{.ending = promise->get_future().share(),
+                      .is_on_gpu = !pipeline.device().info().shares_host_memory};
   stream = start_after(stream, locator, pipeline.device());
   if (!start(Destination{sink, on_done})) {
     submitted.ending.wait();

@@ -24,6 +24,7 @@ struct Ending {
 struct Submitted {
   std::shared_future<Ending> ending;
   bool is_ordered = false;  // whether its stream alone says when its arrays are free
+  bool is_on_gpu = false;
 };
 
 // The jobs whose handles were dropped before anyone asked how they ended.

@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "kernels/error.hpp"
+#include "pipeline/patience.hpp"
 
 namespace uvflow {
 
@@ -153,11 +154,8 @@ void Outlet::wait_until_idle() {
   std::unique_lock lock(mutex_);
   if (busy_jobs_ == 0) return;
   const HostTimer timer = device_.time({Stage::wait_output});
-  // Waking a thread can take as long as a small job on a GPU, so a short wait is spent awake.
-  const Clock::time_point patience = Clock::now() + std::chrono::milliseconds(20);
   lock.unlock();
-  while (!device_.info().shares_host_memory && busy_jobs_ > 0 && Clock::now() < patience)
-    std::this_thread::yield();
+  if (!device_.info().shares_host_memory) stay_awake_for([&] { return busy_jobs_ == 0; });
   lock.lock();
   changed_.wait(lock, [&] { return busy_jobs_ == 0; });
 }
