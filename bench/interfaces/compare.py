@@ -17,8 +17,8 @@ IMAGERS = 6
 CASES = [  # name, side, rows, rounds
     ("64² plane", 64, 0, 600),
     ("1,000 visibilities to 64²", 64, 1000, 300),
-    ("4096² plane", 4096, 0, 20),
-    ("4 million visibilities to 2048²", 2048, 4_000_000, 4),
+    ("4096² plane", 4096, 0, 30),
+    ("4 million visibilities to 2048²", 2048, 4_000_000, 10),
 ]
 
 
