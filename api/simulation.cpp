@@ -46,8 +46,9 @@ void check_counts(const Simulation& simulation) {
   check("sources", simulation.sources, 1, 100'000);
   check("correlations", simulation.correlations, 1, 4);
   check("frames", simulation.frames, 1, 100'000'000);
-  check("pixels a side", std::min(simulation.width, simulation.height), 0, 32768);
-  if (!(simulation.pixel_rad >= 0)) throw Error("the pixel size must be positive");
+  if (simulation.width < 0 || simulation.height < 0 || !(simulation.pixel_rad >= 0)) {
+    throw Error("the image's size and pixel must be positive");
+  }
   check("antennas", simulation.antennas, 0, 2047);
   check("times", simulation.times, 0, 10'000'000);
   check("channels", simulation.channels, 0, 1'000'000);

@@ -118,7 +118,7 @@ class Planner {
         "w reaches {:.3g} wavelengths, which over this field needs more than {} w terms; "
         "{}",
         max_w_, max_w_terms,
-        task_.holds_at_edges
+        task_.is_prediction
             ? "flagged rows are predicted too, so remove any whose w is junk, or crop the model"
             : "image a smaller field"));
   }
@@ -134,7 +134,7 @@ class Planner {
                                                  double margin) const {
     const GriddingKernel::Errors typical{margin * kernel.typical().aliasing,
                                          kernel.typical().rounding_gain};
-    if (!task_.holds_at_edges) return typical;
+    if (!task_.is_prediction) return typical;
     return {std::max(typical.aliasing, edge_aliasing_margin * kernel.at_edge().aliasing),
             std::max(typical.rounding_gain, edge_rounding_share * kernel.at_edge().rounding_gain)};
   }

@@ -21,7 +21,7 @@ struct GriddingTask {
   std::optional<WPlane> plane;   // that the extent was measured from, if it was
   std::size_t row_count = 0;     // these two only for the memory that reprojecting takes
   std::size_t target_count = 1;
-  bool holds_at_edges = false;  // for every pixel alone, as a model may have only one
+  bool is_prediction = false;  // whose model may be one pixel, so epsilon must hold at the edges
 };
 
 struct GriddingPlan {

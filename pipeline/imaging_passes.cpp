@@ -121,17 +121,15 @@ class VisibilityJob::Imaging {
 
   // Empty if the block has no sample to use.
   std::optional<GriddingPlan> weigh_and_plan(const SampleView& samples) {
-    GriddingTask task{image_,
-                      settings_.epsilon,
-                      settings_.corrects_w,
-                      {},
-                      samples.size(),
-                      static_cast<int>(frames_.size()),
-                      share_.grid_bytes,
-                      cleaner_.has_value(),
-                      std::nullopt,
-                      samples.row_count,
-                      targets_.size()};
+    GriddingTask task{.image = image_,
+                      .epsilon = settings_.epsilon,
+                      .corrects_w = settings_.corrects_w,
+                      .sample_count = samples.size(),
+                      .frame_count = static_cast<int>(frames_.size()),
+                      .memory_bytes = share_.grid_bytes,
+                      .is_layered = cleaner_.has_value(),
+                      .row_count = samples.row_count,
+                      .target_count = targets_.size()};
     if (late_) {
       weigher_.weigh_then(samples, [late = late_](const Readback& seen) { late->add(seen); });
       task.extent = late_->promised();

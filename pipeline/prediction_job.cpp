@@ -120,10 +120,18 @@ class PredictionJob {
     const Readback readback = weigher_.survey(first_pol);
     const std::uint64_t count = most_used_in(readback);
     if (count == 0) return;
-    const GriddingPlan plan = plan_and_note(
-        {image_, settings_.epsilon, settings_.corrects_w, readback.censuses[0].extent, count, 1,
-         share_.grid_bytes, true, readback.plane, samples.row_count, model_.pols.size(), true},
-        device_, result_);
+    const GriddingTask task{.image = image_,
+                            .epsilon = settings_.epsilon,
+                            .corrects_w = settings_.corrects_w,
+                            .extent = readback.censuses[0].extent,
+                            .sample_count = count,
+                            .memory_bytes = share_.grid_bytes,
+                            .is_layered = true,
+                            .plane = readback.plane,
+                            .row_count = samples.row_count,
+                            .target_count = model_.pols.size(),
+                            .is_prediction = true};
+    const GriddingPlan plan = plan_and_note(task, device_, result_);
 
     std::vector<Fetch> fetches;
     std::vector<Target> targets;

@@ -43,7 +43,7 @@ class Dispatcher {
   // By a fraction of an input, or several.
   virtual void advance(double inputs) = 0;
 
-  // The path of an output. Throws Error if it is another job's, an input's or a report's.
+  // The path of an output. Throws Error if it is another job's or an input's.
   virtual std::filesystem::path claim(JobId job, std::string field, std::string suffix) = 0;
   // The hidden file that all the parts of a job write that output to.
   virtual std::filesystem::path share_file(JobId job, std::filesystem::path output) = 0;

@@ -9,7 +9,6 @@ namespace {
 constexpr std::size_t max_held_outcomes = 512;
 
 std::filesystem::path prepared_folder(const BatchSettings& settings) {
-  make_folder(settings.folder);
   require_writable(settings.folder);
   if (settings.options.resume) remove_leftovers(settings.folder);
   return settings.folder;
@@ -24,7 +23,7 @@ Ledger::Ledger(std::span<const BatchInput> inputs, const BatchSettings& settings
       observer_(observer),
       shares_(divide_up(worker_count, std::max<std::size_t>(inputs.size(), 1))),
       reporter_(settings.options, inputs, settings.folder),
-      names_(prepared_folder(settings), inputs, reporter_.paths()),
+      names_(prepared_folder(settings), inputs),
       workers_(worker_count) {
   for (std::size_t input = 0; input < inputs.size(); ++input) {
     for (std::size_t share = 0; share < shares_; ++share)
@@ -85,8 +84,7 @@ void Ledger::conclude(JobId job, InputOutcome outcome, std::vector<Preview> prev
   if (const auto cube = shared_.find(job); cube != shared_.end() && cube->second.is_gathered) {
     shared_.erase(cube);
   }
-  // A worker that is stopped may not know yet which field of a shared input would have been its
-  // own.
+  // A stopped worker may not know yet which field of a shared input would have been its own.
   if (outcome.status() == Status::stopped && shares_ > 1) return mark_stopped(job.first);
   // Each worker with a share of an input reports a fault that they all meet. The worst news stands.
   const auto [entry, is_new] = outcomes_.try_emplace(job, outcome);

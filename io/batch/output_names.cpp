@@ -27,16 +27,9 @@ std::set<FileId> ids_of(std::span<const BatchInput> inputs) {
   return ids;
 }
 
-OutputNames::OutputNames(std::filesystem::path folder, std::span<const BatchInput> inputs,
-                         std::span<const std::filesystem::path> reserved)
+OutputNames::OutputNames(std::filesystem::path folder, std::span<const BatchInput> inputs)
     : folder_(std::move(folder)), inputs_(ids_of(inputs)) {
   for (const BatchInput& input : inputs) stems_.insert(input.stem);
-  for (const std::filesystem::path& path : reserved) {
-    std::error_code ignored;
-    if (equivalent(absolute(path).parent_path(), folder_, ignored)) {
-      reserved_.insert(path.filename());
-    }
-  }
 }
 
 std::filesystem::path OutputNames::claim(std::string_view stem, std::string_view source_name,
@@ -47,9 +40,6 @@ std::filesystem::path OutputNames::claim(std::string_view stem, std::string_view
   std::filesystem::path path = folder_ / name;
   if (const auto id = id_of(path); id && inputs_.contains(*id)) {
     throw Error(fmt::format("{} is an input, and inputs are never replaced", path.string()));
-  }
-  if (reserved_.contains(name)) {
-    throw Error(fmt::format("{} is named for a report of this run", path.string()));
   }
   // An input's own name outranks one made with a source's, whichever is claimed first.
   if (!source_name.empty() && stems_.contains(start)) {

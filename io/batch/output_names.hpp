@@ -22,21 +22,19 @@ std::set<FileId> ids_of(std::span<const BatchInput> inputs);
 // Hands out each output name of a run once. Safe from several threads.
 class OutputNames {
  public:
-  OutputNames(std::filesystem::path folder, std::span<const BatchInput> inputs,
-              std::span<const std::filesystem::path> reserved = {});
+  OutputNames(std::filesystem::path folder, std::span<const BatchInput> inputs);
 
   // An input and a field of it.
   using Owner = std::pair<std::size_t, std::size_t>;
 
-  // FOLDER/<stem>[-<safe source name>]-<suffix>. Throws Error if the name is another owner's, an
-  // input's or reserved.
+  // FOLDER/<stem>[-<safe source name>]-<suffix>. Throws Error if the name is another owner's or an
+  // input's.
   std::filesystem::path claim(std::string_view stem, std::string_view source_name,
                               std::string_view suffix, Owner owner);
 
  private:
   std::filesystem::path folder_;
   std::set<FileId> inputs_;
-  std::set<std::string> reserved_;
   std::multiset<std::string> stems_;
   std::mutex mutex_;
   std::map<std::string, Owner> owners_;  // of the names that could be claimed twice

@@ -126,8 +126,7 @@ RunReport predict_file(Pipeline& imager, const Prediction& prediction,
   observer.on_start(1);
   const BatchInput input{.path = prediction.observation, .companions = {prediction.model}};
   Reporter reporter(settings.options, std::span(&input, 1), settings.folder);
-  make_folder(settings.folder);
-  OutputNames names(settings.folder, std::span(&input, 1), reporter.paths());
+  OutputNames names(settings.folder, std::span(&input, 1));
   imager.restart_timings(spans_for(settings.options.reports));
   InputOutcome outcome = predict(imager, prediction, settings, observer, names);
   observer.on_outcome(outcome);

@@ -30,6 +30,11 @@ std::vector<std::pair<std::filesystem::path, ReportFormat>> named(const ReportOp
     }
     files.emplace_back(path, is_page(path) ? html_format : json_format);
   }
+  for (const char* suffix : {".fits", ".uvfits", ".png"}) {
+    if (!ends_in(reports.trace, suffix)) continue;
+    throw Error(fmt::format("the trace {} could replace an output: end it in .json",
+                            reports.trace.string()));
+  }
   if (!reports.trace.empty()) files.emplace_back(reports.trace, trace_format);
   return files;
 }
@@ -61,21 +66,13 @@ Reporter::Reporter(const FileOptions& options, std::span<const BatchInput> input
     if (!seen.insert(canonical(folder) / path.filename()).second) {
       throw Error(fmt::format("{} is named for two reports", path.string()));
     }
-    if ((absolute(path) / "").lexically_normal() ==
-        (absolute(output_folder) / "").lexically_normal()) {
-      throw Error(fmt::format("{} is the output folder", path.string()));
-    }
     if (!options.overwrite) require_own(path, format.mark);
     if (options.resume) remove_leftovers(folder);
     documents_.emplace_back(path, format, existing);
   }
-}
-
-std::vector<std::filesystem::path> Reporter::paths() const {
-  std::vector<std::filesystem::path> paths;
-  paths.reserve(documents_.size());
-  for (const Document& document : documents_) paths.push_back(document.path);
-  return paths;
+  // The output folder, or one above it, may be about to take a report's name.
+  make_folder(output_folder);
+  for (const Document& document : documents_) require_free(document.path, existing);
 }
 
 void Reporter::add(InputOutcome outcome) {

@@ -14,11 +14,11 @@ std::size_t previews_for(const ReportOptions& reports);
 // Counts a run's outcomes, and writes them to its reports as they come.
 class Reporter {
  public:
-  // Throws Error for a report that cannot be saved, now rather than after a night's work.
+  // Makes the output folder. Throws Error for a report that cannot be saved, now rather than after
+  // a night's work.
   Reporter(const FileOptions& options, std::span<const BatchInput> inputs,
            const std::filesystem::path& output_folder);
 
-  [[nodiscard]] std::vector<std::filesystem::path> paths() const;
   void add(InputOutcome outcome);
   // Completes the report with the outcomes, and saves it.
   RunReport finish(RunReport report);

@@ -37,6 +37,10 @@ class Worker {
     while (imager_.device_failure().empty() && open_ahead()) {
       Opening next = std::move(opening_.front());
       opening_.pop_front();
+      // Some observers can learn of a stop only on this thread.
+      while (next.jobs.wait_for(std::chrono::milliseconds(50)) != std::future_status::ready) {
+        std::ignore = dispatcher_.is_stopping();
+      }
       run_task(next.task, next.jobs.get());
     }
     for (const Opening& opening : opening_) dispatcher_.give_back(opening.task);

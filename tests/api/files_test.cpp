@@ -41,10 +41,8 @@ TEST_P(Files, AreCleanedAndTheirModelPredicted) {
             std::vector<std::string>{folder / "sky-subtracted.uvfits"});
   EXPECT_REFUSED(require_success(subtract()), "exists");
   const ReportOptions clash{.trace = folder / "sky-predicted.uvfits"};
-  EXPECT_REFUSED(
-      require_success(imager->predict_file(model, input, folder.path(), {}, {.reports = clash})),
-      "named for a report");
-  remove(clash.trace);
+  EXPECT_REFUSED(imager->predict_file(model, input, folder.path(), {}, {.reports = clash}),
+                 "could replace an output");
 
   uvflow_imager* from_c = nullptr;
   ASSERT_EQ(uvflow_create(nullptr, &from_c), UVFLOW_OK);

@@ -164,13 +164,11 @@ TEST_F(Batch, AnInputIsNeverAnOutput) {
   EXPECT_THROW(names.claim("a", "", "dirty.fits", {}), Error);
 }
 
-TEST_F(Batch, APairsOtherHalfOrAReportIsNeverAnOutput) {
+TEST_F(Batch, APairsOtherHalfIsNeverAnOutput) {
   save_pair("p-uv");
   fs::create_hard_link("p-uv-imag.fits", "in/p-dirty.fits");
-  OutputNames names("in", list_inputs(Names{"p-uv-real.fits"}, false),
-                    std::vector<fs::path>{"in/../in/p-psf.fits", "p-psf.png"});
+  OutputNames names("in", list_inputs(Names{"p-uv-real.fits"}, false));
   EXPECT_THROW(names.claim("p", "", "dirty.fits", {}), Error);
-  EXPECT_THROW(names.claim("p", "", "psf.fits", {}), Error);
   EXPECT_EQ(names.claim("p", "", "psf.png", {}), "in/p-psf.png");
 }
 

@@ -117,10 +117,13 @@ TEST_P(Resume, ReplacesOnlyItsOwnPreviewsAndReports) {
     fs::remove(folder / name);
   }
   settings.options.overwrite = true;
-  for (const fs::path& unusable : {in, folder / std::string(300, 'a')}) {
+  for (const fs::path& unusable : {in, out / "0-dirty.fits", folder / std::string(300, 'a')}) {
     settings.options.reports.trace = unusable;
     EXPECT_THROW(run(), Error);
   }
+  settings.options.reports.trace = folder / "new";
+  settings.folder = folder / "new/images";
+  EXPECT_THROW(run(), Error);
 }
 
 TEST_P(Resume, ClearsLeftoversButNotALiveRunsFiles) {
