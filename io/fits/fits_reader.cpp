@@ -23,22 +23,22 @@ void require_fits_signature(const File& file) {
   if (file.size() < block_bytes) throw Error("the file is truncated within its first header");
 }
 
-// Past a bad NAXIS1, CFITSIO carries on with a table's other sizes uninitialised.
-void require_row_length(const HeaderScan& header) {
+// CFITSIO fills memory for every column that a table claims before it looks for them, and past a
+// bad size it carries on with the number of columns uninitialised.
+void require_table_sizes(const HeaderScan& header) {
   constexpr std::size_t most_digits = 18;
-  const std::string length = header.text("NAXIS1");
-  const bool is_count = !length.empty() && length.size() <= most_digits &&
-                        length.find_first_not_of("+0123456789") == std::string::npos;
-  if (is_count || header.text("TFIELDS").empty()) return;
-  throw Error(fmt::format("a table's header is damaged: NAXIS1 = {}", length));
-}
-
-// CFITSIO fills memory for every column that a table claims, before it looks for them.
-void require_column_count(const HeaderScan& header) {
   constexpr int most_columns = 999;  // that the standard allows
-  if (const double count = header.number_or(0, "TFIELDS"); count >= 0 && count <= most_columns)
-    return;
-  throw Error(fmt::format("a table's header is damaged: TFIELDS = {}", header.text("TFIELDS")));
+  if (!header.text("XTENSION").ends_with("TABLE")) return;
+  for (const std::string key :
+       {"BITPIX", "NAXIS", "NAXIS1", "NAXIS2", "PCOUNT", "GCOUNT", "TFIELDS"}) {
+    const std::string size = header.text(key);
+    const bool is_count =
+        !size.empty() && size.size() <= most_digits &&
+        size.find_first_not_of("0123456789", size[0] == '+' ? 1 : 0) == std::string::npos;
+    if (!is_count || (key == "TFIELDS" && header.number_or(0, key) > most_columns)) {
+      throw Error(fmt::format("a table's header is damaged: {} = {}", key, size));
+    }
+  }
 }
 
 // CFITSIO acts on a header as it arrives there, so the checks come first.
@@ -46,9 +46,7 @@ void check_header_at(const File& file, std::uint64_t offset) {
   const std::optional<HeaderScan> header = HeaderScan::at(file, offset);
   if (!header) return;
   header->require_sound_tiling();
-  if (offset == 0) return;
-  require_row_length(*header);
-  require_column_count(*header);
+  if (offset > 0) require_table_sizes(*header);
 }
 
 }  // namespace

@@ -87,6 +87,10 @@ TEST_F(Limits, AnAbsurdNumberOfColumnsIsRefusedBeforeCfitsioMakesRoomForThem) {
     change_card(two_band_observation().bytes(), "TFIELDS", count);
     EXPECT_TRUE(says(refusal(), "TFIELDS")) << count;
   }
+  for (const std::string key : {"BITPIX", "NAXIS", "NAXIS2", "PCOUNT", "GCOUNT"}) {
+    change_card(two_band_observation().bytes(), key, "(1");
+    EXPECT_TRUE(says(refusal(), "damaged: " + key));
+  }
 }
 
 TEST_F(Limits, GzipIsRefusedBeforeItFillsTheDisk) {
