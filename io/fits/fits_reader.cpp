@@ -28,10 +28,11 @@ void require_fits_signature(const File& file) {
 void require_table_sizes(const HeaderScan& header) {
   constexpr std::size_t most_digits = 18;
   constexpr int most_columns = 999;  // that the standard allows
-  if (!header.text("XTENSION").ends_with("TABLE")) return;
+  if (header.text("XTENSION").find("TABLE") == std::string::npos) return;
+  std::size_t card = 0;
   for (const std::string key :
        {"BITPIX", "NAXIS", "NAXIS1", "NAXIS2", "PCOUNT", "GCOUNT", "TFIELDS"}) {
-    const std::string size = header.text(key);
+    const std::string size = header.key_at(++card) == key ? header.text(key) : "";
     const bool is_count =
         !size.empty() && size.size() <= most_digits &&
         size.find_first_not_of("0123456789", size[0] == '+' ? 1 : 0) == std::string::npos;
@@ -44,7 +45,12 @@ void require_table_sizes(const HeaderScan& header) {
 // CFITSIO acts on a header as it arrives there, so the checks come first.
 void check_header_at(const File& file, std::uint64_t offset) {
   const std::optional<HeaderScan> header = HeaderScan::at(file, offset);
-  if (!header) return;
+  if (!header) {
+    std::string start(std::min<std::uint64_t>(file.size() - offset, 8), ' ');
+    file.read(offset, std::as_writable_bytes(std::span(start)));
+    if (start == "XTENSION") throw Error("the file is truncated within a header");
+    return;
+  }
   header->require_sound_tiling();
   if (offset > 0) require_table_sizes(*header);
 }

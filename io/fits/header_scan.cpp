@@ -57,6 +57,10 @@ bool HeaderScan::add_cards(std::string_view block) {
     fits_get_keyname(card.data(), key.data(), &length, &status);
     if (std::string_view(key.data()) == "END") return true;
     fits_parse_value(card.data(), value.data(), nullptr, &status);
+    fits_test_keyword(key.data(), &status);
+    const std::size_t index = card_count_++;
+    if (index < first_keys_.size() && status == 0 && value[0] != '\0')
+      first_keys_.at(index) = key.data();
     if (value[0] != '\0') values_.emplace(upper_case(key.data()), unquoted(value.data()));
   }
   return false;

@@ -1,6 +1,7 @@
 // A header read without CFITSIO, which takes one of any length and trusts what it says.
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <map>
 #include <optional>
@@ -24,6 +25,8 @@ class HeaderScan {
 
   // Without quotes; empty if there is no such card.
   [[nodiscard]] std::string text(const std::string& key) const;
+  // Of one of the first eight cards; empty unless it has a sound value.
+  [[nodiscard]] const std::string& key_at(std::size_t card) const { return first_keys_.at(card); }
   [[nodiscard]] double number_or(double fallback, const std::string& key) const;
 
   // Where the HDU claims to end, padding included. In floating point, which cannot overflow.
@@ -37,6 +40,8 @@ class HeaderScan {
   bool add_cards(std::string_view block);
 
   std::multimap<std::string, std::string> values_;
+  std::array<std::string, 8> first_keys_;
+  std::size_t card_count_ = 0;
   std::uint64_t data_offset_ = 0;
 };
 

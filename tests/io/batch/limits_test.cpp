@@ -91,6 +91,10 @@ TEST_F(Limits, AnAbsurdNumberOfColumnsIsRefusedBeforeCfitsioMakesRoomForThem) {
     change_card(two_band_observation().bytes(), key, "(1");
     EXPECT_TRUE(says(refusal(), "damaged: " + key));
   }
+  // Without its end a header cannot be checked, so CFITSIO must not be shown its start.
+  std::string endless = contents_of(path);
+  save(path, endless.replace(endless.rfind("END     "), 3, "   "));
+  EXPECT_TRUE(says(refusal(), "truncated within a header"));
 }
 
 TEST_F(Limits, GzipIsRefusedBeforeItFillsTheDisk) {
