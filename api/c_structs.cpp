@@ -114,7 +114,8 @@ PipelineSettings from_c(const uvflow_pipeline_settings* given) {
           .streams = c.streams,
           .buffers = c.buffers,
           .threads = within(c.threads, INT32_MAX, "the number of threads"),
-          .memory_bytes = c.memory_bytes};
+          .memory_bytes = c.memory_bytes,
+          .times_device = c.untimed == 0};
 }
 
 ImageSettings from_c(const uvflow_settings* given) {

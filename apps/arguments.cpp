@@ -282,6 +282,11 @@ Request parse_arguments(int argc, const char* const* argv) {
     return exit_refused;
   }
   if (image_app->count("--clean") > 0) image.image.clean = clean;
+  for (ImageCommand* command : {&image, &predict.common}) {
+    const ReportOptions& reports = command->options.reports;
+    command->pipeline.times_device =
+        !command->quiet || !reports.paths.empty() || !reports.trace.empty();
+  }
   if (image_app->parsed()) return image;
   if (predict_app->parsed()) return predict;
   return info_app->parsed() ? Request{info} : Request{simulate};

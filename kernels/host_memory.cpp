@@ -25,10 +25,13 @@ Allocation allocate_pages(std::size_t bytes) {
 }
 
 std::size_t host_memory_bytes() {
-  const std::size_t physical = sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE);
-  std::size_t limit = 0;
-  std::ifstream("/sys/fs/cgroup/memory.max") >> limit;
-  return limit > 0 ? std::min(limit, physical) : physical;
+  static const std::size_t bytes = [] {
+    const std::size_t physical = sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE);
+    std::size_t limit = 0;
+    std::ifstream("/sys/fs/cgroup/memory.max") >> limit;
+    return limit > 0 ? std::min(limit, physical) : physical;
+  }();
+  return bytes;
 }
 
 std::string format_memory(std::size_t bytes) {

@@ -54,6 +54,12 @@ UVFLOW_INLINE T greater(T a, T b) {
   return a < b ? b : a;
 }
 
+#ifdef __CUDA_ARCH__
+// One instruction, not two. They differ from the above only where `a` is NaN.
+UVFLOW_INLINE float lesser(float a, float b) { return fminf(a, b); }
+UVFLOW_INLINE float greater(float a, float b) { return fmaxf(a, b); }
+#endif
+
 // Wraps an index in [-size, 2 size) into [0, size).
 UVFLOW_INLINE int wrap(int index, int size) {
   return index + (index < 0 ? size : 0) - (index >= size ? size : 0);

@@ -104,6 +104,8 @@ struct Weigh {
   const WPlane* plane = nullptr;
   Census* census = nullptr;
   double* totals = nullptr;  // one a frame
+
+  [[nodiscard]] bool reweighs() const { return density.cells != nullptr || taper_per_squared > 0; }
 };
 
 // What one thread has seen, before it is added to the census.
@@ -158,13 +160,15 @@ UVFLOW_INLINE float imaging_weight(const Weigh& op, const Sample& sample, float 
 }
 
 // Takes a sample of one of the view's frames, with its stored weight. Returns its imaging weight.
+// A GPU kernel that has only natural weights to give is much shorter.
+template <bool may_reweigh = true>
 UVFLOW_INLINE float weigh_sample(const Weigh& op, const Sample& sample, float stored,
                                  Tally& tally) {
   const Fate fate = op.limits.fate_of(sample, stored);
   tally.add(sample, fate);
   if (op.totals == nullptr) return 0;
-  const float weight =
-      fate == Fate::used ? imaging_weight(op, sample, stored) : weight_marking(fate);
+  float weight = fate == Fate::used ? stored : weight_marking(fate);
+  if (may_reweigh && fate == Fate::used) weight = imaging_weight(op, sample, stored);
   if (weight != stored) op.samples.weights[op.pol][sample.element] = weight;
   return greater(weight, 0.0F);
 }

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <utility>
 
 namespace uvflow {
 
@@ -20,16 +21,43 @@ void Lane::run(const Work& work, std::initializer_list<Operation> operations) {
                                 {start, Clock::now() - start});
     }
   }
-  Device::PendingSpan span{work, timeline_lane_, device_.take_timer(), device_.take_timer()};
   const TraceRange range(name_of(work.stage).data());
-  queue_->record(*span.start);
+  if (!device_.is_timed_) {
+    for (const Operation& operation : operations) enqueue(operation);
+    return;
+  }
+  const Timer stop = device_.timers_.take();
+  const bool shares = can_start_at_last_stop();
+  Timer start = std::exchange(last_stop_, nullptr);
+  if (!shares) start = device_.timers_.take();
+  if (!shares) queue_->record(*start);
   for (const Operation& operation : operations) queue_->enqueue(operation);
-  queue_->record(*span.stop);
-  device_.pending_.push_back(std::move(span));
+  queue_->record(*stop);
+  device_.timers_.add({work, timeline_lane_, std::move(start), stop});
+  last_stop_ = stop;
+  last_stop_recorded_ = Clock::now();
+}
+
+// Each event holds a GPU's stream up, so neighbouring stages share the one between them, unless the
+// stream may have idled there. A very short pause spares asking, which costs as much as an event.
+bool Lane::can_start_at_last_stop() {
+  constexpr std::chrono::microseconds short_pause(5);
+  return last_stop_ && (Clock::now() - last_stop_recorded_ < short_pause || !last_stop_->reached());
+}
+
+void Lane::enqueue(const Operation& operation) {
+  last_stop_.reset();
+  queue_->enqueue(operation);
+}
+
+void Lane::wait(Event& event) {
+  last_stop_.reset();
+  queue_->wait(event);
 }
 
 void Lane::follow(Lane& other) {
   if (&other == this) return;
+  if (other.last_stop_) return wait(*other.last_stop_);
   other.record(*other.progress_);
   wait(*other.progress_);
 }
@@ -63,11 +91,12 @@ void Storage::release() {
 }
 
 Device::Device(std::unique_ptr<Backend> backend, Profiler& profiler, int streams, bool serial,
-               std::size_t memory_cap_bytes)
+               std::size_t memory_cap_bytes, bool is_timed)
     : backend_(std::move(backend)),
       profiler_(profiler),
       timeline_lane_(profiler.add_lane("scheduler")),
       streams_(streams),
+      is_timed_(is_timed),
       memory_limit_bytes_(memory_cap_bytes > 0 ? std::min(memory_cap_bytes, info().memory_bytes)
                                                : info().memory_bytes) {
   if (!serial) lanes_.emplace_back(*this, "upload");
@@ -104,8 +133,6 @@ void Device::hand_back(void* stream) {
   backend_->make_wait(stream, *handover_);
 }
 
-void Device::collect_all_times() { collect_times(0); }
-
 bool Device::is_short_of(std::size_t bytes) const {
   return held_bytes() + bytes > memory_limit_bytes_;
 }
@@ -120,34 +147,6 @@ std::size_t Device::held_bytes() const {
 
 void Device::release_memory() {
   for (Storage* storage : storages_) storage->release();
-}
-
-// Timers are read long after they fired, so that timing makes nothing wait.
-std::unique_ptr<Event> Device::take_timer() {
-  constexpr std::size_t collect_from = 128;
-  constexpr std::size_t max_pending = 4096;
-  if (spare_timers_.empty() && pending_.size() >= collect_from) collect_times(max_pending);
-  if (spare_timers_.empty()) return backend_->make_event(EventUse::timing);
-  std::unique_ptr<Event> timer = std::move(spare_timers_.back());
-  spare_timers_.pop_back();
-  return timer;
-}
-
-void Device::collect_times(std::size_t wait_until_only) {
-  // A few at a time, so that the lanes never run dry meanwhile.
-  constexpr std::size_t enough_spares = 4;
-  while (!pending_.empty()) {
-    PendingSpan& span = pending_.front();
-    if (pending_.size() > wait_until_only) {
-      span.stop->wait();
-    } else if (spare_timers_.size() >= enough_spares || !span.stop->reached()) {
-      return;
-    }
-    profiler_.record(span.work, span.lane, backend_->period_between(*span.start, *span.stop));
-    spare_timers_.push_back(std::move(span.start));
-    spare_timers_.push_back(std::move(span.stop));
-    pending_.pop_front();
-  }
 }
 
 }  // namespace uvflow

@@ -4,7 +4,7 @@
 #include <initializer_list>
 #include <set>
 
-#include "pipeline/profiler.hpp"
+#include "pipeline/stage_timers.hpp"
 
 namespace uvflow {
 
@@ -19,18 +19,22 @@ class Lane {
   // stage's start, and so do planning and loading code.
   void run(const Work& work, std::initializer_list<Operation> operations);
   // For housekeeping, such as clearing a counter, that is no stage.
-  void enqueue(const Operation& operation) { queue_->enqueue(operation); }
+  void enqueue(const Operation& operation);
 
   void record(Event& event) { queue_->record(event); }
-  void wait(Event& event) { queue_->wait(event); }
+  void wait(Event& event);
   // Later work waits for all that `other` has been given so far.
   void follow(Lane& other);
   void drain() { queue_->drain(); }
 
  private:
+  bool can_start_at_last_stop();
+
   Device& device_;
   int timeline_lane_;
   std::unique_ptr<Event> progress_;
+  Timer last_stop_;  // null if the queue has been given anything since
+  Clock::time_point last_stop_recorded_;
   std::unique_ptr<Queue> queue_;
 };
 
@@ -44,6 +48,7 @@ class Storage {
 
   std::byte* reserve(std::size_t bytes);
   void release();
+  [[nodiscard]] std::size_t size() const { return bytes_; }
 
  private:
   friend class Device;
@@ -69,11 +74,11 @@ class Buffer {
   Storage storage_;
 };
 
-// A back end with its lanes, its memory and their timing. One thread drives it.
+// A back end with its lanes, its memory and their timing. One thread drives it at a time.
 class Device {
  public:
   Device(std::unique_ptr<Backend> backend, Profiler& profiler, int streams, bool serial,
-         std::size_t memory_cap_bytes);
+         std::size_t memory_cap_bytes, bool is_timed);
   Device(const Device&) = delete;
   Device& operator=(const Device&) = delete;
   ~Device() = default;
@@ -89,6 +94,7 @@ class Device {
   Lane& compute(std::size_t index) { return lanes_[lanes_.size() == 1 ? 0 : 1 + index]; }
   [[nodiscard]] std::size_t streams() const { return streams_; }
 
+  [[nodiscard]] bool is_timed() const { return is_timed_; }
   // Times a stage of the driving thread.
   [[nodiscard]] HostTimer time(const Work& work) { return {profiler_, timeline_lane_, work}; }
   // Blocks the driving thread, and charges the time to a waiting stage.
@@ -99,7 +105,7 @@ class Device {
   void start_after(void* stream);
   void hand_back(void* stream);
   // Waits for every stage enqueued so far, and hands their times to the profiler.
-  void collect_all_times();
+  void collect_all_times() { timers_.read_all(); }
 
   [[nodiscard]] std::size_t memory_limit_bytes() const { return memory_limit_bytes_; }
   // Of the buffers in device memory. The FFT library's own scratch is not among them.
@@ -113,26 +119,18 @@ class Device {
   friend class Lane;
   friend class Storage;
 
-  struct PendingSpan {
-    Work work;
-    int lane;
-    std::unique_ptr<Event> start, stop;
-  };
-
   [[nodiscard]] std::size_t held_bytes() const;
-  std::unique_ptr<Event> take_timer();
-  void collect_times(std::size_t wait_until_only);
 
   std::unique_ptr<Backend> backend_;
   Profiler& profiler_;
   int timeline_lane_;
   std::size_t streams_;
+  bool is_timed_;
   std::size_t memory_limit_bytes_;
   std::size_t peak_bytes_ = 0;
   std::unique_ptr<Event> handover_ = backend_->make_event(EventUse::long_wait);
   std::set<Storage*> storages_;
-  std::deque<PendingSpan> pending_;
-  std::vector<std::unique_ptr<Event>> spare_timers_;
+  StageTimers timers_{*backend_, profiler_};
   std::deque<Lane> lanes_;
 };
 

@@ -1,15 +1,12 @@
 #include "pipeline/intake.hpp"
 
 #include <algorithm>
-#include <future>
 
 namespace uvflow {
 namespace {
 
-// Small enough for the ring to stay in the cache, which spares the host's memory two passes.
-constexpr std::size_t piece_bytes = std::size_t{8} << 20;  // one upload
-constexpr std::size_t task_bytes = std::size_t{1} << 20;   // one thread's read
-constexpr std::size_t slot_alignment = 256;
+constexpr std::size_t task_bytes = std::size_t{512} << 10;  // one thread's read
+constexpr std::size_t piece_bytes = std::size_t{8} << 20;   // one upload
 
 // Cuts a length near `wanted` from `offset`, at a place where reading may resume.
 std::size_t length_from(const Records& records, std::uint64_t offset, std::size_t wanted) {
@@ -42,68 +39,199 @@ void InputSlot::release_after(Lane& lane) {
   lane.record(*release);
 }
 
-// A read that is spread over the pool's threads. It never outlives them.
-class Intake::Reading {
+// One call of `fetch`. Whichever reader completes a piece takes over the device and uploads it. So
+// a reader that the system has put aside holds up no other piece, and none sleeps while there is
+// work.
+class Intake::Transfer {
  public:
-  Reading(ThreadPool& pool, const Records& records, std::uint64_t offset, std::span<std::byte> to) {
-    while (!to.empty()) {
-      const auto part = to.first(std::min(to.size(), length_from(records, offset, task_bytes)));
-      tasks_.push_back(pool.submit([&records, offset, part] {
-        const TraceRange range(name_of(Stage::read).data());
-        const Clock::time_point start = Clock::now();
-        read_records(records, offset, part);
-        return Period{start, Clock::now() - start};
-      }));
-      offset += part.size();
-      to = to.subspan(part.size());
-    }
-  }
-  Reading(const Reading&) = delete;
-  Reading& operator=(const Reading&) = delete;
-  ~Reading() {
-    for (const auto& task : tasks_) {
-      if (task.valid()) task.wait();
+  Transfer(Intake& intake, InputSlot& slot, std::span<const Fetch> fetches,
+           const OnQueued& on_queued)
+      : intake_(intake), device_(intake.device_), fetches_(fetches), on_queued_(on_queued) {
+    std::size_t total = 0;
+    for (const Fetch& fetch : fetches) total += intake.slot_bytes(*fetch.records, fetch.count);
+    std::byte* free = slot.bytes_.reserve(total).data();
+    for (const Fetch& fetch : fetches) {
+      cut_into_pieces(fetch, free);
+      free += intake.slot_bytes(*fetch.records, fetch.count);
     }
   }
 
-  // Returns the time that it took, leaving out any before `not_before`.
-  Period finish(Clock::time_point not_before) {
-    Clock::time_point start = Clock::time_point::max();
-    Clock::time_point end = not_before;
-    for (auto& task : tasks_) {
-      const Period period = task.get();
-      start = std::min(start, period.start);
-      end = std::max(end, period.start + period.length);
-    }
-    start = std::max(start, not_before);
-    return {start, end - start};
+  void run() {
+    if (largest_read_ > 0 && is_staged())
+      intake_.staging_.arrange(round_up(largest_read_, task_bytes));
+    announce_queued();
+    intake_.readers_.for_ranges(reader_count(), 1, [&](std::size_t /*first*/, std::size_t /*end*/) {
+      attempt([&] { take_part(); });
+    });
+    if (error_) std::rethrow_exception(error_);
   }
 
  private:
-  std::vector<std::future<Period>> tasks_;
+  // One upload: part of a fetch that is read, or all of one that lies in pinned memory.
+  struct Piece {
+    std::size_t fetch;
+    std::uint64_t offset;  // in the records
+    std::span<std::byte> to;
+    bool is_read;
+
+    StagingRing::Place* staging = nullptr;
+    std::span<std::byte> from;
+    Clock::time_point started;
+    std::size_t claimed_bytes = 0;
+    std::size_t read_bytes = 0;
+  };
+  struct Task {
+    Piece& piece;
+    std::size_t first, length;
+  };
+  struct Progress {
+    Fetched whole;
+    std::size_t pieces_left = 0;
+  };
+
+  void cut_into_pieces(const Fetch& fetch, std::byte* place) {
+    const Records& records = *fetch.records;
+    if (intake_.slot_bytes(records, fetch.count) == 0) {
+      const std::size_t stride = records.memory_stride_bytes;
+      return progress_.push_back({{records.memory + fetch.first * stride, stride}});
+    }
+    progress_.push_back({{place, records.record_bytes}});
+    const bool is_read = records.memory == nullptr || records.space == MemorySpace::pageable;
+    std::span rest(place, fetch.count * records.record_bytes);
+    for (std::uint64_t offset = fetch.first * records.record_bytes; !rest.empty();) {
+      const std::size_t length =
+          is_read ? std::min(rest.size(), length_from(records, offset, piece_bytes)) : rest.size();
+      pieces_.push_back({progress_.size() - 1, offset, rest.first(length), is_read});
+      ++progress_.back().pieces_left;
+      if (is_read) largest_read_ = std::max(largest_read_, length);
+      if (is_read) bytes_to_read_ += length;
+      rest = rest.subspan(length);
+      offset += length;
+    }
+  }
+
+  [[nodiscard]] bool is_staged() const { return !device_.info().shares_host_memory; }
+
+  [[nodiscard]] std::size_t reader_count() const {
+    if (intake_.before_read_) return 1;
+    // Beside a GPU, the cores that read are the ones that write, and each needs its own.
+    const std::size_t threads = intake_.readers_.size();
+    const std::size_t most = is_staged() ? threads - threads / 4 : threads;
+    return std::clamp<std::size_t>(divide_up(bytes_to_read_, task_bytes), 1, most);
+  }
+
+  void take_part() {
+    while (const std::optional<Task> task = claim()) {
+      Piece& piece = task->piece;
+      if (piece.is_read) {
+        attempt([&] {
+          const TraceRange range(name_of(Stage::read).data());
+          read_records(*fetches_[piece.fetch].records, piece.offset + task->first,
+                       piece.from.subspan(task->first, task->length));
+        });
+      }
+      if ((std::atomic_ref(piece.read_bytes) += task->length) == piece.to.size()) complete(piece);
+    }
+  }
+
+  std::optional<Task> claim() {
+    const std::lock_guard lock(claiming_);
+    if (has_failed_ || next_piece_ == pieces_.size()) return std::nullopt;
+    Piece& piece = pieces_[next_piece_];
+    Task task{piece, piece.claimed_bytes, piece.to.size() - piece.claimed_bytes};
+    if (piece.is_read) {
+      if (task.first == 0) begin_reading(piece);
+      task.length = std::min(task.length, length_from(*fetches_[piece.fetch].records,
+                                                      piece.offset + task.first, task_bytes));
+    }
+    piece.claimed_bytes += task.length;
+    if (piece.claimed_bytes == piece.to.size()) ++next_piece_;
+    return task;
+  }
+
+  void begin_reading(Piece& piece) {
+    if (intake_.before_read_) intake_.before_read_();
+    if (is_staged()) piece.staging = &intake_.staging_.take();
+    piece.from = is_staged() ? piece.staging->bytes.first(piece.to.size()) : piece.to;
+    piece.started = Clock::now();
+  }
+
+  void complete(const Piece& piece) {
+    const Clock::time_point ended = Clock::now();
+    const std::lock_guard lock(driving_);
+    attempt([&] {
+      if (piece.is_read) record_read(piece, ended);
+      upload(piece);
+    });
+    // Even after a failure, as another reader may be waiting for it.
+    if (piece.staging != nullptr) intake_.staging_.put_back(*piece.staging);
+    --progress_[piece.fetch].pieces_left;
+    attempt([&] { announce_queued(); });
+  }
+
+  // Pieces are read side by side. Each is charged from the end of the last, so that the stage's
+  // total is the time spent reading, and its rate that of all threads together.
+  void record_read(const Piece& piece, Clock::time_point ended) {
+    const Clock::time_point start = std::max(piece.started, intake_.last_read_end_);
+    intake_.last_read_end_ = std::max(ended, start);
+    device_.profiler().record({Stage::read, fetches_[piece.fetch].pol, piece.to.size()},
+                              intake_.timeline_lane_, {start, intake_.last_read_end_ - start});
+    intake_.bytes_read_ += piece.to.size();
+  }
+
+  void upload(const Piece& piece) {
+    const Fetch& fetch = fetches_[piece.fetch];
+    const Records& records = *fetch.records;
+    const std::size_t stride = records.memory_stride_bytes;
+    const Copy copy =
+        piece.is_read
+            ? copy_of<std::byte>(piece.from, piece.to.data())
+            : copy_of<std::byte>({records.memory + fetch.first * stride, records.record_bytes},
+                                 piece.to.data(), fetch.count, stride, records.record_bytes);
+    device_.upload().run({Stage::upload, fetch.pol, copy.bytes_moved()}, {copy});
+    if (piece.staging != nullptr) device_.upload().record(*piece.staging->uploaded);
+  }
+
+  // Does the work unless something has failed, and keeps the first error.
+  template <typename Step>
+  void attempt(const Step& step) {
+    try {
+      if (!has_failed_) step();
+    } catch (...) {
+      if (!has_failed_.exchange(true)) error_ = std::current_exception();
+    }
+  }
+
+  void announce_queued() {
+    for (; announced_ < progress_.size() && progress_[announced_].pieces_left == 0; ++announced_) {
+      on_queued_(announced_, progress_[announced_].whole);
+    }
+  }
+
+  Intake& intake_;
+  Device& device_;
+  std::span<const Fetch> fetches_;
+  const OnQueued& on_queued_;
+  std::vector<Piece> pieces_;
+  std::size_t largest_read_ = 0;
+  std::size_t bytes_to_read_ = 0;
+  std::atomic<bool> has_failed_ = false;
+  std::exception_ptr error_;
+
+  std::mutex claiming_;
+  std::size_t next_piece_ = 0;
+
+  std::mutex driving_;
+  std::vector<Progress> progress_;  // one a fetch
+  std::size_t announced_ = 0;
 };
 
-// One upload: part of a fetch that is read, or all of one that lies in memory.
-struct Intake::Piece {
-  const Fetch* fetch;
-  bool ends_fetch;
-  Fetched whole;
-  std::span<std::byte> to;  // empty if the records are used where they lie
-  std::uint64_t offset = 0;
-  bool is_read = false;
-
-  std::span<std::byte> from;
-  Staging* staging = nullptr;
-  std::unique_ptr<Reading> reading;
-};
-
-Intake::Intake(Device& device, int staging_buffers, int threads, std::function<void()> before_read)
+Intake::Intake(Device& device, int threads, std::function<void()> before_read)
     : device_(device),
       timeline_lane_(device.profiler().add_lane("readers")),
       before_read_(std::move(before_read)),
-      readers_(threads) {
-  for (int i = 0; i < staging_buffers; ++i) staging_.emplace_back(device);
-}
+      staging_(device),
+      readers_(threads) {}
 
 std::pair<InputSlot&, std::size_t> Intake::next_slot(std::size_t depth) {
   // Staying with a free slot spares a caller who waits for each job the growth of all the others.
@@ -122,91 +250,11 @@ std::pair<InputSlot&, std::size_t> Intake::next_slot(std::size_t depth) {
 std::size_t Intake::slot_bytes(const Records& records, std::size_t count) const {
   const bool in_place = records.memory != nullptr &&
                         (records.space == MemorySpace::device || device_.info().shares_host_memory);
-  return in_place ? 0 : round_up(count * records.record_bytes, slot_alignment);
+  return in_place ? 0 : round_up(count * records.record_bytes, records_alignment);
 }
 
-void Intake::fetch(InputSlot& slot, std::span<const Fetch> fetches,
-                   const std::function<void(std::size_t, Fetched)>& on_queued) {
-  std::vector<Piece> pieces = cut_into_pieces(slot, fetches);
-  // Any buffer may get any piece, and one that had to grow would wait for the device.
-  std::size_t largest = 0;
-  for (const Piece& piece : pieces)
-    largest = std::max(largest, piece.is_read ? piece.to.size() : 0);
-  std::size_t started = 0;
-  for (std::size_t i = 0; i < pieces.size(); ++i) {
-    while (started < std::min(pieces.size(), i + staging_.size())) {
-      // Waiting for a buffer while a filled one is still to be uploaded would idle the link.
-      const bool has_buffer = staging_[staging_taken_ % staging_.size()].uploaded->reached();
-      if (started > i && !has_buffer) break;
-      start(pieces[started++], largest);
-    }
-    upload(pieces[i]);
-    if (pieces[i].ends_fetch) on_queued(pieces[i].fetch - fetches.data(), pieces[i].whole);
-  }
-}
-
-std::vector<Intake::Piece> Intake::cut_into_pieces(InputSlot& slot,
-                                                   std::span<const Fetch> fetches) const {
-  std::size_t total = 0;
-  for (const Fetch& fetch : fetches) total += slot_bytes(*fetch.records, fetch.count);
-  std::span<std::byte> free = slot.bytes_.reserve(total);
-
-  std::vector<Piece> pieces;
-  for (const Fetch& fetch : fetches) {
-    const Records& records = *fetch.records;
-    const std::size_t taken = slot_bytes(records, fetch.count);
-    if (taken == 0) {
-      const std::size_t stride = records.memory_stride_bytes;
-      pieces.push_back({&fetch, true, {records.memory + fetch.first * stride, stride}});
-      continue;
-    }
-    const Fetched whole{free.data(), records.record_bytes};
-    const bool is_read = records.memory == nullptr || records.space == MemorySpace::pageable;
-    std::span<std::byte> rest = free.first(fetch.count * records.record_bytes);
-    for (std::uint64_t offset = fetch.first * records.record_bytes; !rest.empty();) {
-      const std::size_t length =
-          is_read ? std::min(rest.size(), length_from(records, offset, piece_bytes)) : rest.size();
-      pieces.push_back({&fetch, length == rest.size(), whole, rest.first(length), offset, is_read});
-      rest = rest.subspan(length);
-      offset += length;
-    }
-    free = free.subspan(taken);
-  }
-  return pieces;
-}
-
-void Intake::start(Piece& piece, std::size_t staging_bytes) {
-  if (!piece.is_read) return;
-  before_read_();
-  piece.from = piece.to;
-  if (!device_.info().shares_host_memory) {
-    piece.staging = &staging_[staging_taken_++ % staging_.size()];
-    device_.wait_for(*piece.staging->uploaded, Stage::wait_input);
-    piece.from = piece.staging->bytes.reserve(staging_bytes).first(piece.to.size());
-  }
-  piece.reading =
-      std::make_unique<Reading>(readers_, *piece.fetch->records, piece.offset, piece.from);
-}
-
-void Intake::upload(Piece& piece) {
-  if (piece.to.empty()) return;
-  const Fetch& fetch = *piece.fetch;
-  const Records& records = *fetch.records;
-  Copy copy = copy_of<std::byte>(piece.from, piece.to.data());
-  if (piece.is_read) {
-    // Pieces are read side by side. Each is charged from the end of the last, so that the stage's
-    // total is the time spent reading, and its rate that of all threads together.
-    const Period period = piece.reading->finish(last_read_end_);
-    last_read_end_ = period.start + period.length;
-    device_.profiler().record({Stage::read, fetch.pol, piece.to.size()}, timeline_lane_, period);
-    bytes_read_ += piece.to.size();
-  } else {
-    const std::size_t stride = records.memory_stride_bytes;
-    copy = copy_of<std::byte>({records.memory + fetch.first * stride, records.record_bytes},
-                              piece.to.data(), fetch.count, stride, records.record_bytes);
-  }
-  device_.upload().run({Stage::upload, fetch.pol, copy.bytes_moved()}, {copy});
-  if (piece.staging != nullptr) device_.upload().record(*piece.staging->uploaded);
+void Intake::fetch(InputSlot& slot, std::span<const Fetch> fetches, const OnQueued& on_queued) {
+  Transfer(*this, slot, fetches, on_queued).run();
 }
 
 }  // namespace uvflow

@@ -5,8 +5,8 @@
 #include <atomic>
 
 #include "kernels/thread_pool.hpp"
-#include "pipeline/device.hpp"
 #include "pipeline/records.hpp"
+#include "pipeline/staging_ring.hpp"
 
 namespace uvflow {
 
@@ -43,8 +43,8 @@ struct Fetched {
 
 class Intake {
  public:
-  // `before_read` is called before each buffer is filled.
-  Intake(Device& device, int staging_buffers, int threads, std::function<void()> before_read);
+  // Given `before_read`, it reads one piece at a time, and calls that first.
+  Intake(Device& device, int threads, std::function<void()> before_read);
 
   // The last slot if it is free, or else the next of `depth` once that is, and its number.
   std::pair<InputSlot&, std::size_t> next_slot(std::size_t depth);
@@ -52,37 +52,23 @@ class Intake {
   // The slot memory that these records would take: none, if the device can use them where they lie.
   [[nodiscard]] std::size_t slot_bytes(const Records& records, std::size_t count) const;
 
-  // Reads ahead on several threads while earlier pieces upload. Calls on_queued(i, where) as soon
-  // as all of fetch i is on the upload lane, in order.
-  void fetch(InputSlot& slot, std::span<const Fetch> fetches,
-             const std::function<void(std::size_t, Fetched)>& on_queued);
+  using OnQueued = std::function<void(std::size_t, Fetched)>;
+  // Reads on several threads while earlier pieces upload. Calls on_queued(i, where) as soon as all
+  // of fetch i is on the upload lane: in order, on whichever thread is then driving the device.
+  void fetch(InputSlot& slot, std::span<const Fetch> fetches, const OnQueued& on_queued);
 
   ThreadPool& readers() { return readers_; }
   [[nodiscard]] std::uint64_t bytes_read() const { return bytes_read_; }
 
  private:
-  struct Staging {
-    explicit Staging(Device& device)
-        : bytes(device, MemorySpace::pinned),
-          uploaded(device.backend().make_event(EventUse::long_wait)) {}
-    Buffer<std::byte> bytes;
-    std::unique_ptr<Event> uploaded;
-  };
-  struct Piece;
-  class Reading;
-
-  [[nodiscard]] std::vector<Piece> cut_into_pieces(InputSlot& slot,
-                                                   std::span<const Fetch> fetches) const;
-  void start(Piece& piece, std::size_t staging_bytes);
-  void upload(Piece& piece);
+  class Transfer;
 
   Device& device_;
   int timeline_lane_;
   std::function<void()> before_read_;
   std::deque<InputSlot> slots_;
-  std::deque<Staging> staging_;
+  StagingRing staging_;
   std::size_t slot_in_use_ = 0;
-  std::size_t staging_taken_ = 0;
   Clock::time_point last_read_end_;
   std::atomic<std::uint64_t> bytes_read_ = 0;
   ThreadPool readers_;

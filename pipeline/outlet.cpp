@@ -107,7 +107,7 @@ void Outlet::deliver(const std::shared_ptr<Job>& job, const PendingImages& image
   Lane& download = device_.download();
   download.follow(lane);
   const Copy summary_copy = copy_of<FrameSummary>(images.summaries, summaries.data());
-  if (left_on_device.empty()) {
+  if (left_on_device.empty() && !images.stays_on_gpu) {
     download.run({Stage::download, job->shape.pols[batch.pol_index], copy.bytes_moved()},
                  {copy, summary_copy});
   } else {
@@ -241,7 +241,7 @@ void Outlet::write_pieces(Job& job, ImageBatch batch, std::span<const float> on_
   }
   if (!downloader) {
     const HostTimer timer(profiler, lane, {Stage::plan});
-    downloader = std::make_unique<PieceDownloader>(device_.backend(), profiler);
+    downloader = std::make_unique<PieceDownloader>(device_);
   }
   const Pol pol = job.shape.pols[batch.pol_index];
   downloader->run(on_device, pol, [&](std::size_t first_pixel, std::span<const float> piece) {

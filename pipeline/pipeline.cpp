@@ -3,6 +3,7 @@
 #include "kernels/error.hpp"
 #include "pipeline/plane_job.hpp"
 #include "pipeline/prediction_job.hpp"
+#include "pipeline/read_ahead.hpp"
 #include "pipeline/visibility_job.hpp"
 
 namespace uvflow {
@@ -75,6 +76,7 @@ class Pipeline::Engine {
 
   std::string gpu_refusal;
   Scheduler scheduler;
+  ReadAhead ahead{scheduler.device()};
   CleanBuffers cleaning{scheduler.device()};
   PlaneWorkspace planes{scheduler.device(), cleaning};
   VisibilityWorkspace visibilities{scheduler.device(), cleaning};
@@ -140,6 +142,21 @@ bool Pipeline::predict(const VisibilityInput& input, const SkyModel& model,
   });
 }
 
+std::shared_ptr<void> Pipeline::read_ahead(PlaneInput& input) {
+  std::vector<Records*> parts;
+  for (CorrelationPlanes& planes : input.correlations) {
+    for (Records& part : planes.parts) parts.push_back(&part);
+  }
+  return engine_->ahead.read(parts, input.frame_count);
+}
+
+std::shared_ptr<void> Pipeline::read_ahead(VisibilityInput& input) {
+  std::vector<Records*> parts;
+  parts.reserve(input.parts.size());
+  for (Records& part : input.parts) parts.push_back(&part);
+  return engine_->ahead.read(parts, input.row_count);
+}
+
 void Pipeline::wait() { engine_->settle(); }
 
 Survey Pipeline::survey(const VisibilityInput& input, const ImageSettings& settings) {
@@ -158,7 +175,9 @@ void Pipeline::time_on_host(Stage stage, std::string_view role, const std::funct
   work();
 }
 
-std::uint64_t Pipeline::bytes_read() const { return engine_->scheduler.intake().bytes_read(); }
+std::uint64_t Pipeline::bytes_read() const {
+  return engine_->scheduler.intake().bytes_read() + engine_->ahead.bytes_read();
+}
 
 std::size_t Pipeline::peak_device_bytes() const { return engine_->scheduler.device().peak_bytes(); }
 

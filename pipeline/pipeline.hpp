@@ -61,6 +61,10 @@ class Pipeline {
   // count.
   bool predict(const VisibilityInput& input, const SkyModel& model, const ImageSettings& settings,
                Destination destination);
+  // Any thread may have a small input read before it is submitted. Keep the result, which is null
+  // if the input was left as it was, until the job is done. Throws what reading throws.
+  std::shared_ptr<void> read_ahead(PlaneInput& input);
+  std::shared_ptr<void> read_ahead(VisibilityInput& input);
   // Until every job submitted is done.
   void wait();
 

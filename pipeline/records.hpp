@@ -9,6 +9,9 @@
 
 namespace uvflow {
 
+// Of records that the pipeline itself has put in memory.
+inline constexpr std::size_t records_alignment = 256;
+
 // A sequence of records of equal size, such as planes or rows, that can be read again and again.
 // They are either fetched by `read`, or lie in memory that outlives the job.
 struct Records {

@@ -22,7 +22,7 @@ struct Reprojection {
   [[nodiscard]] double tilt_x() const { return plane.per_u; }
   [[nodiscard]] double tilt_y() const { return -plane.per_v; }
 
-  // From the moved image to `between`, and from there to `image`. Pointers are left to the caller.
+  // The two passes from the moved image to `image`, in order. Pointers are left to the caller.
   [[nodiscard]] Resample along_x(const ImageGeometry& image, int frame_count) const;
   [[nodiscard]] Resample along_y(const ImageGeometry& image, int frame_count) const;
 };

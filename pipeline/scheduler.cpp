@@ -28,9 +28,8 @@ Scheduler::Scheduler(std::unique_ptr<Backend> backend, const PipelineSettings& s
       threads_(settings.threads > 0 ? settings.threads : available_cores()),
       profiler_(started, settings.kept_spans),
       device_(std::move(backend), profiler_, streams_chosen_ ? settings.streams : default_streams,
-              serial_, settings.memory_bytes),
-      intake_(device_, buffers_chosen_ ? settings.buffers : default_buffers + 1, threads_,
-              [this] { keep_serial(); }),
+              serial_, settings.memory_bytes, settings.times_device),
+      intake_(device_, threads_, serial_ ? std::function([this] { wait_until_idle(); }) : nullptr),
       outlet_(device_, std::max(threads_, 2), serial_) {}
 
 Depth Scheduler::depth_for(const Appetite& appetite) const {

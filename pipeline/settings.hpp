@@ -30,6 +30,8 @@ struct PipelineSettings {
   int threads = 0;
   std::size_t memory_bytes = 0;  // a cap on device memory, or on the CPU, on host memory
   std::size_t kept_spans = 0;    // for a timeline; the statistics always cover the whole run
+  bool times_device =
+      true;  // if not, its stages are left out of the timings, and cost less to start
 };
 
 // Both ends are included, and count from 0.

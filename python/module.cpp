@@ -52,9 +52,13 @@ const std::array<PyType_Slot, 2> feed_slots{
     {{Py_tp_traverse, reinterpret_cast<void*>(visit_consumer)}}};
 
 void create(Imager* place, int kind, int index, int streams, int buffers, int threads,
-            std::size_t memory_bytes) {
-  new (place) Imager(
-      {{static_cast<DeviceChoice::Kind>(kind), index}, streams, buffers, threads, memory_bytes});
+            std::size_t memory_bytes, bool times_device) {
+  new (place) Imager({.device = {static_cast<DeviceChoice::Kind>(kind), index},
+                      .streams = streams,
+                      .buffers = buffers,
+                      .threads = threads,
+                      .memory_bytes = memory_bytes,
+                      .times_device = times_device});
 }
 
 nb::tuple shape_of(const Input& input, const ImageSettings& settings) {

@@ -9,7 +9,9 @@ uvflow_library(uvflow_test_imaging
 target_compile_options(uvflow_test_imaging PRIVATE -O1)
 
 uvflow_test(scheduler_test
-  SOURCES kernels/numbers_test.cpp pipeline/profiler_test.cpp pipeline/scheduler_test.cpp
+  SOURCES
+    kernels/numbers_test.cpp pipeline/intake_test.cpp pipeline/profiler_test.cpp
+    pipeline/scheduler_test.cpp
   LIBRARIES uvflow_test_imaging)
 uvflow_test(imaging_test
   SOURCES

@@ -61,6 +61,7 @@ typedef struct {
   int32_t streams, buffers;
   int64_t threads;
   uint64_t memory_bytes;
+  int64_t untimed; /* 1 leaves the device's stages out of the timings */
 } uvflow_pipeline_settings;
 
 /* All zeros for none. This struct never grows. */

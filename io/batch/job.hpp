@@ -33,6 +33,7 @@ struct Job {
 struct OpenedJob {
   Job job;
   JobInput input;
+  std::shared_ptr<void> read_ahead;  // holds the input's data, if they are in memory already
 };
 
 struct JobContext {

@@ -2,6 +2,7 @@
 
 #include <deque>
 #include <future>
+#include <ranges>
 #include <utility>
 
 #include "io/batch/job_sink.hpp"
@@ -18,6 +19,7 @@ namespace {
 
 // Enough to keep several cores inflating gzip, which also bounds the temporary space that takes.
 constexpr int max_opened_ahead = 16;
+constexpr int max_read_ahead = 4;
 
 class Worker {
  public:
@@ -27,7 +29,8 @@ class Worker {
         dispatcher_(dispatcher),
         pool_(imager.threads()),
         context_{inputs, settings, dispatcher, pool_, [this] { stop_if_asked(); }},
-        openers_(std::min(imager.threads(), max_opened_ahead)) {}
+        openers_(std::min(imager.threads(), max_opened_ahead)),
+        readers_(std::min(imager.threads(), max_read_ahead)) {}
   Worker(const Worker&) = delete;
   Worker& operator=(const Worker&) = delete;
   ~Worker() { imager_.wait(); }
@@ -37,6 +40,7 @@ class Worker {
     while (imager_.device_failure().empty() && open_ahead()) {
       Opening next = std::move(opening_.front());
       opening_.pop_front();
+      read_ahead();
       // Some observers can learn of a stop only on this thread.
       while (next.jobs.wait_for(std::chrono::milliseconds(50)) != std::future_status::ready) {
         std::ignore = dispatcher_.is_stopping();
@@ -51,12 +55,14 @@ class Worker {
   struct Opening {
     Task task;
     std::future<std::vector<OpenedJob>> jobs;
+    bool is_read_ahead = false;
   };
 
   // A job under way, which its sink and its completion share.
   struct Running {
     Job job;
     CubePart part;
+    std::shared_ptr<void> read_ahead;
   };
 
   void stop_if_asked() const {
@@ -78,6 +84,25 @@ class Worker {
                           })});
     }
     return !opening_.empty();
+  }
+
+  void read_ahead() {
+    for (Opening& opening : opening_ | std::views::take(max_read_ahead)) {
+      if (std::exchange(opening.is_read_ahead, true)) continue;
+      opening.jobs = readers_.submit([this, opened = std::move(opening.jobs)]() mutable {
+        std::vector<OpenedJob> jobs = opened.get();
+        for (OpenedJob& job : jobs) read_ahead(job);
+        return jobs;
+      });
+    }
+  }
+
+  void read_ahead(OpenedJob& opened) {
+    if (opened.job.outcome.status() != Status::ok || opened.job.slice) return;
+    // A fault is left for the job to meet, as it may lie in data that the job does not need.
+    error_of([&] {
+      std::visit([&](auto& input) { opened.read_ahead = imager_.read_ahead(input); }, opened.input);
+    });
   }
 
   void run_task(const Task& task, std::vector<OpenedJob> jobs) {
@@ -102,6 +127,7 @@ class Worker {
     std::shared_ptr<ImageSink> sink;
     const std::string error = error_of([&] {
       running->job = opened.job;
+      running->read_ahead = std::move(opened.read_ahead);
       stop_if_asked();
       if (const auto& mask = context_.settings.options.mask; !mask.empty())
         fit_mask(mask, opened, imager_, pool_);
@@ -184,7 +210,8 @@ class Worker {
   std::deque<Opening> opening_;
   ThreadPool pool_;
   JobContext context_;
-  ThreadPool openers_;  // last, as its tasks use the rest
+  ThreadPool openers_;  // these two are last, as their tasks use the rest
+  ThreadPool readers_;
 };
 
 }  // namespace

@@ -118,6 +118,7 @@ std::string closing(const RunReport& report) {
 
 }  // namespace
 
+static_assert(schema_version == 1, "the mark must come to know reports of every schema");
 const ReportFormat json_format{opening, entry, closing, "\"schema\": 1,\n  \"inputs\": ["};
 
 }  // namespace uvflow

@@ -102,6 +102,7 @@ __device__ void add_to_census(const Tally& tally, Census& census) {
 constexpr int weigh_loads = 4;  // in flight for each thread
 
 // A block takes `rounds` × weigh_loads × block_size consecutive samples.
+template <bool reweighs>
 __global__ void __launch_bounds__(block_size, 4)
     weigh(const __grid_constant__ Weigh op, int rounds) {
   Tally tally(*op.plane);
@@ -125,7 +126,7 @@ __global__ void __launch_bounds__(block_size, 4)
         total = 0;
       }
       frame = samples[i].frame;
-      total += weigh_sample(op, samples[i], weights[i], tally);
+      total += weigh_sample<reweighs>(op, samples[i], weights[i], tally);
     }
   }
   add_by_runs(op.totals, frame, total);
@@ -165,7 +166,8 @@ void run(const Weigh& op, Stream& stream) {
   static_assert(max_rounds * weigh_loads <= Tally::capacity);
   const int rounds =
       std::min(blocks_for(op.samples.size(), per_round * 8 * stream.multiprocessors()), max_rounds);
-  stream.launch(weigh, blocks_for(op.samples.size(), rounds * per_round), block_size, op, rounds);
+  stream.launch(op.reweighs() ? weigh<true> : weigh<false>,
+                blocks_for(op.samples.size(), rounds * per_round), block_size, op, rounds);
 }
 
 }  // namespace uvflow::cuda

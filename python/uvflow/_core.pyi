@@ -48,7 +48,15 @@ class Job:
 
 class Imager:
     def __init__(
-        self, kind: int, index: int, streams: int, buffers: int, threads: int, memory_bytes: int, /
+        self,
+        kind: int,
+        index: int,
+        streams: int,
+        buffers: int,
+        threads: int,
+        memory_bytes: int,
+        times_device: bool,
+        /,
     ) -> None: ...
     @property
     def device_name(self) -> str: ...

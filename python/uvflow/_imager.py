@@ -34,12 +34,19 @@ class Imager:
         buffers: int = 0,
         threads: int = 0,
         memory_bytes: int = 0,
+        times_device: bool = True,
     ) -> None:
         if not re.fullmatch(r"auto|cpu|cuda(:[0-9]{1,4})?", device):
             raise _core.Error(f"{device!r} is not a device: try auto, cpu, cuda or cuda:1")
         kind, _, index = device.partition(":")
         self._core = _core.Imager(
-            _DEVICE_KINDS.index(kind), int(index or 0), streams, buffers, threads, memory_bytes
+            _DEVICE_KINDS.index(kind),
+            int(index or 0),
+            streams,
+            buffers,
+            threads,
+            memory_bytes,
+            bool(times_device),
         )
         self._in_flight = InFlight()
         weakref.finalize(self, self._in_flight.finish, self._core)

@@ -7,6 +7,7 @@
 #include <random>
 
 #include "kernels/error.hpp"
+#include "pipeline/device.hpp"
 #include "tests/support/random_planes.hpp"
 #include "tests/support/random_visibilities.hpp"
 #include "tests/support/watched_backend.hpp"
@@ -80,7 +81,8 @@ class Scheduling : public OnEachBackend {
   // Submits two jobs of four polarisations while the `held_index`th operation of a stage is held
   // up, and expects the `awaited_index`th of another to complete all the same.
   void expect_overlap(Stage held, int held_index, Stage awaited, int awaited_index) {
-    Pipeline imager = watched_imager({.streams = 4, .buffers = 2});
+    // One reader keeps the uploads in order.
+    Pipeline imager = watched_imager({.streams = 4, .buffers = 2, .threads = 1});
     RandomPlanes planes;
     const PlaneInput input = planes.fill(1).input();
     std::array<Images, 2> images;
@@ -302,6 +304,30 @@ TEST_P(Scheduling, ASlowSinkHoldsReadingBackAndMemoryStaysBounded) {
   ASSERT_NE(fft, timings.stages.end());
   EXPECT_EQ(fft->figures.count, 600);
   EXPECT_EQ(fft->polarisations.at(3).figures.count, 150);
+}
+
+TEST_P(Scheduling, WithoutTimersTheImagesAreTheSameAndOnlyHostStagesAreReported) {
+  Workload workload;
+  Pipeline imager = make_imager({.times_device = false});
+  workload.run(imager);
+  EXPECT_EQ(workload.failures(), 0);
+  std::vector<Stage> stages;
+  for (const StageTiming& stage : imager.timings().stages) stages.push_back(stage.stage);
+  EXPECT_THAT(stages, testing::IsSupersetOf({Stage::read, Stage::write}));
+  EXPECT_THAT(stages, testing::Each(testing::Not(testing::AnyOf(Stage::upload, Stage::grid,
+                                                                Stage::fft, Stage::download))));
+}
+
+TEST_P(Scheduling, APauseBetweenStagesIsChargedToNeither) {
+  Pipeline imager = make_imager({.kept_spans = 10});
+  Lane& lane = imager.device().compute(0);
+  lane.run({Stage::sort}, {HostCall{[] {}}});
+  lane.drain();
+  std::this_thread::sleep_for(30ms);
+  lane.run({Stage::grid}, {HostCall{[] {}}});
+  const std::vector<TimedSpan> spans = imager.timings().spans;
+  ASSERT_EQ(spans.size(), 2);
+  EXPECT_GE(spans[1].start_ms - spans[0].start_ms - spans[0].duration_ms, 29);
 }
 
 UVFLOW_ON_EACH_BACKEND(Scheduling);

@@ -27,9 +27,10 @@ class WatchedBackend final : public Backend {
   WatchedBackend(std::unique_ptr<Backend> real, Hooks& hooks)
       : real_(std::move(real)), hooks_(hooks) {
     hooks.backend = real_.get();
+    if (hooks.has_own_memory) info_.shares_host_memory = false;
   }
 
-  [[nodiscard]] const DeviceInfo& info() const override { return real_->info(); }
+  [[nodiscard]] const DeviceInfo& info() const override { return info_; }
   std::unique_ptr<Queue> make_queue() override {
     return std::make_unique<WatchedQueue>(real_->make_queue(), hooks_);
   }
@@ -48,6 +49,7 @@ class WatchedBackend final : public Backend {
 
  private:
   std::unique_ptr<Backend> real_;
+  DeviceInfo info_ = real_->info();
   Hooks& hooks_;
 };
 

@@ -8,13 +8,14 @@
 
 namespace uvflow::test {
 
-// All are called on the submitting thread.
+// All are called on the thread that is driving the device.
 struct Hooks {
   using OnOperation = std::function<void(const Operation&, Queue&)>;
   OnOperation before = [](const Operation&, Queue&) {};
   OnOperation after = [](const Operation&, Queue&) {};
   std::function<void(MemorySpace, std::span<std::byte>)> allocated = [](auto...) {};
-  Backend* backend = nullptr;  // the real one
+  bool has_own_memory = false;  // so that the CPU, like a GPU, has everything copied
+  Backend* backend = nullptr;   // the real one
 };
 
 std::unique_ptr<Backend> watch(std::unique_ptr<Backend> backend, Hooks& hooks);

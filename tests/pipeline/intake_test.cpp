@@ -1,0 +1,103 @@
+// Input that is read in many pieces, through the ring of staging buffers on either back end.
+
+#include <gmock/gmock.h>
+
+#include <atomic>
+
+#include "kernels/error.hpp"
+#include "tests/support/random_planes.hpp"
+#include "tests/support/watched_backend.hpp"
+
+namespace uvflow::test {
+namespace {
+
+constexpr std::size_t mib = 1 << 20;
+
+class Reading : public OnEachBackend {
+ protected:
+  Reading() { hooks.has_own_memory = true; }
+
+  // Calls `before` with the offset of each read.
+  PlaneInput input_with(const std::function<void(std::uint64_t)>& before) const {
+    PlaneInput input = planes.input();
+    Records& part = input.correlations[0].parts[0];
+    part.read = [before, real = part.read](std::uint64_t offset, std::span<std::byte> to) {
+      before(offset);
+      real(offset, to);
+    };
+    return input;
+  }
+
+  // Of 40 MiB, which is more than the ring holds.
+  static inline const RandomPlanes planes =
+      RandomPlanes{.u = {2560, 1280, 1}, .v = {2048, 1024, 1}, .correlations = {1}}.fill(1);
+  Hooks hooks;
+};
+
+TEST_P(Reading, AStalledReaderHoldsUpNoOtherPiece) {
+  Pipeline imager({.threads = 4}, watch(open_backend(), hooks));
+  Signal last_read;
+  const Images stalled = image(imager, input_with([&](std::uint64_t offset) {
+                                 EXPECT_TRUE(offset > 0 || last_read.wait());
+                                 if (offset >= 39 * mib) last_read.raise();
+                               }));
+  ASSERT_EQ(stalled.result.error, "");
+  EXPECT_EQ(imager.bytes_read(), 40 * mib);
+
+  Pipeline serial = make_imager({.streams = 1, .buffers = 1});
+  EXPECT_TRUE(stalled.pixels == image(serial, planes.input()).pixels);
+}
+
+TEST_P(Reading, AFailureInAnyPieceEndsOnlyItsJob) {
+  Pipeline imager({.threads = 6}, watch(open_backend(), hooks));
+  const Images right = image(imager, planes.input());
+  for (const std::size_t bad : {0UL, 5 * mib, 35 * mib, 39 * mib}) {
+    const auto fail = [bad](std::uint64_t offset) {
+      if (offset == bad) throw Error("cannot read");
+    };
+    EXPECT_EQ(image(imager, input_with(fail)).result.error, "cannot read");
+  }
+  for (const int bad : {0, 4}) {
+    hooks.before = [left = bad](auto&...) mutable {
+      if (left-- == 0) throw Error("cannot upload");
+    };
+    EXPECT_EQ(image(imager, planes.input()).result.error, "cannot upload");
+  }
+  EXPECT_TRUE(right.finished && image(imager, planes.input()).pixels == right.pixels);
+}
+
+TEST_P(Reading, ASmallInputIsReadAheadOnceAndALargeOneIsLeft) {
+  Pipeline imager = make_imager();
+  PlaneInput large = planes.input();
+  EXPECT_EQ(imager.read_ahead(large), nullptr);
+
+  const RandomPlanes small = RandomPlanes{.frame_count = 3, .has_weights = true}.fill(2);
+  PlaneInput input = small.input();
+  const std::shared_ptr<void> held = imager.read_ahead(input);
+  for (CorrelationPlanes& one : input.correlations) one.parts[0].read = nullptr;
+  EXPECT_LT(small.worst_error(image(imager, input)), 2e-6);
+  EXPECT_EQ(imager.bytes_read(), 3 * 4 * 16 * 12 * 12);
+}
+
+TEST_P(Reading, OnlyAFewInputsAreHeldAheadAndNoneUnderATightCap) {
+  const RandomPlanes small = RandomPlanes{}.fill(2);
+  const auto read_ahead = [&](Pipeline& imager) {
+    PlaneInput input = small.input();
+    return imager.read_ahead(input);
+  };
+  Pipeline imager = make_imager();
+  std::vector<std::shared_ptr<void>> held(20);
+  for (auto& one : held) one = read_ahead(imager);
+  EXPECT_NE(held.front(), nullptr);
+  EXPECT_EQ(held.back(), nullptr);
+  held.front().reset();
+  EXPECT_NE(read_ahead(imager), nullptr);
+
+  Pipeline capped = make_imager({.memory_bytes = 64 * mib});
+  EXPECT_EQ(read_ahead(capped), nullptr);
+}
+
+UVFLOW_ON_EACH_BACKEND(Reading);
+
+}  // namespace
+}  // namespace uvflow::test
