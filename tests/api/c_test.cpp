@@ -11,7 +11,11 @@ namespace {
 
 class FromC : public testing::Test {
  protected:
-  void SetUp() override { ASSERT_EQ(uvflow_create(nullptr, &imager), UVFLOW_OK); }
+  void SetUp() override {
+    const uvflow_status status = uvflow_create(nullptr, &imager);
+    if (status == UVFLOW_DEVICE_ERROR) GTEST_SKIP() << uvflow_last_error();
+    ASSERT_EQ(status, UVFLOW_OK);
+  }
   void TearDown() override { uvflow_destroy(imager); }
 
   uvflow_status image(uvflow_result* result = nullptr) {

@@ -1,5 +1,6 @@
 #include "tests/api/fixture.hpp"
 #include "tests/io/ms/set_builder.hpp"
+#include "tests/support/needs_device.hpp"
 #include "tests/support/scratch_folder.hpp"
 #include "uvflow/uvflow.h"
 
@@ -7,6 +8,7 @@ namespace uvflow::test {
 namespace {
 
 TEST(MeasurementSets, AreReadByTheSharedLibraryFromTheColumnNamed) {
+  UVFLOW_OPEN_OR_SKIP(Imager{})
   const ScratchFolder folder;
   const std::filesystem::path set = folder / "sky.ms";
   SetBuilder{

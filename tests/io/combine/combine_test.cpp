@@ -6,12 +6,17 @@
 #include "tests/io/combine/whole_input.hpp"
 #include "tests/io/uvfits/fixture.hpp"
 #include "tests/support/imaging.hpp"
+#include "tests/support/needs_device.hpp"
 
 namespace uvflow::test {
 namespace {
 
 class Combine : public UvfitsTest {
  protected:
+  void SetUp() override {
+    UVFLOW_OPEN_OR_SKIP(imager = std::make_unique<Pipeline>(PipelineSettings{.threads = 2}))
+  }
+
   // The file as it now is.
   void add() {
     const std::string name = "input" + std::to_string(fields.size());
@@ -28,7 +33,7 @@ class Combine : public UvfitsTest {
   }
 
   Images image_of(const VisibilityInput& input, std::vector<Pol> pols, int channels_out = 1) {
-    return image(imager, input,
+    return image(*imager, input,
                  {.pols = std::move(pols),
                   .width = 32,
                   .height = 32,
@@ -62,7 +67,7 @@ class Combine : public UvfitsTest {
   }
 
   ThreadPool pool{2};
-  Pipeline imager{{}, open_cpu_backend(2)};
+  std::unique_ptr<Pipeline> imager;
   std::vector<FieldInput> fields;
 };
 

@@ -6,6 +6,7 @@
 #include "tests/io/combine/whole_input.hpp"
 #include "tests/io/ms/set_builder.hpp"
 #include "tests/support/imaging.hpp"
+#include "tests/support/needs_device.hpp"
 #include "tests/support/scratch_folder.hpp"
 
 namespace uvflow::test {
@@ -68,15 +69,16 @@ class MeasurementSet : public testing::Test {
 
   void expect_direct_sum(std::uint64_t sample_count, std::size_t frequency_count) {
     const VisibilityInput input = split_by_field(read().input, pool).front();
-    Pipeline imager({}, open_cpu_backend(2));
+    std::unique_ptr<Pipeline> imager;
+    UVFLOW_OPEN_OR_SKIP(imager = std::make_unique<Pipeline>(PipelineSettings{.threads = 2}))
     ImageSettings settings{.width = 32, .height = 32, .pixel_rad = 5e-5, .epsilon = 1e-5};
-    const Images images = image(imager, input, settings);
+    const Images images = image(*imager, input, settings);
     ASSERT_EQ(images.result.error, "");
     EXPECT_NEAR(images.plane(0, 0)[(16 + 9) * 32 + 16 - 4], direct_sum(4 * 5e-5, 9 * 5e-5), 1e-5);
     EXPECT_EQ(images.result.samples[0].counts,
               (std::array<std::uint64_t, fate_count>{sample_count}));
     settings.channels_out = one_plane_each;
-    EXPECT_EQ(image(imager, input, settings).result.shape.channels_hz.size(), frequency_count);
+    EXPECT_EQ(image(*imager, input, settings).result.shape.channels_hz.size(), frequency_count);
   }
 
   ScratchFolder folder;
