@@ -43,13 +43,13 @@ struct Samples {
     return {l, m, wide ? std::sqrt(1 - l * l - m * m) - 1 : 0};
   }
 
-  // Of the first polarisation. Channels are evenly spaced, so one phasor steps through them.
-  [[nodiscard]] double direct_sum(std::size_t pixel, bool wide) const {
+  // Channels are evenly spaced, so one phasor steps through them.
+  [[nodiscard]] double direct_sum(std::size_t pixel, bool wide, std::size_t pol = 0) const {
     const double pixel_rad = model.field.pixel_rad;
     const auto [l, m, n_minus_1] = direction(pixel, wide);
     double sum = 0;
     double total = 0;
-    std::size_t i = 0;
+    std::size_t i = pol;
     for (const auto& [u, v, w] : uvw_m) {
       const double rad_per_hz = -2 * pi * (u * l + v * m + w * n_minus_1) / light_speed_m_s;
       const double longest = std::max(std::abs(u), std::abs(v)) / light_speed_m_s;

@@ -22,6 +22,7 @@ struct Measurement {
   std::vector<double> times_ms;       // one for each repeat, after a warm-up
   double error = 0;                   // relative L2, against a direct sum over some pixels
   std::size_t peak_device_bytes = 0;  // beyond the input and the images
+  std::vector<double> link_ms;        // to move the same bytes both ways at once, with no imaging
   JobResult result;
   Timings timings;
 };
@@ -81,8 +82,8 @@ double sampled_error(std::size_t size, std::size_t count,
 Measurement run_planes(const Options& options, int size, std::size_t frames, MemorySpace space);
 Measurement run_visibilities(const Options& options, const std::string& workload, bool wide);
 
-// The error of the first plane of a square, naturally weighted image of a simulated input.
-double check_file(const std::string& input_path, const std::string& image_path);
+// The error of a square, naturally weighted image of a simulated input, which has one frame.
+double check_file(const std::string& input_path, const std::string& image_path, bool wide);
 
 // Saves a workload's geometry for the peers, as native doubles: rows, channels, size, pixel in
 // radians, each row's uvw in metres, and each channel's frequency.

@@ -10,7 +10,7 @@ from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from pathlib import Path
 
-from measure import Bench, Result, Word, output_of, require, result_from, time_process, within
+from measure import Bench, Result, Word, output_of, require, time_process, within
 
 Case = Callable[[Bench, str], list[Result]]
 BATCH = 32
@@ -27,8 +27,8 @@ def exported(bench: Bench, workload: str) -> Path:
     return path
 
 
-def checked(bench: Bench, result: Result, source: Path, image: str) -> Result:
-    result.error = bench.tool("check", source, bench.out / image)["error"]
+def checked(bench: Bench, result: Result, source: Path, image: str, *words: Word) -> Result:
+    result.error = bench.tool("check", source, bench.out / image, *words)["error"]
     return result
 
 
@@ -63,16 +63,22 @@ def planes_files(bench: Bench, case: str) -> list[Result]:
     ours = bench.command(case, folder, "--device", "cuda", per=BATCH)
     for index in (0, BATCH - 1):
         within(1e-5, checked(bench, ours, originals[index % 4], f"{index}-dirty.fits"))
-    serial = bench.tool("serial-baseline", bench.out, *originals)
+    serial_ms = bench.tool("serial-baseline", bench.out, *originals)["times_ms"]
+    serial = Result(case, "serial CFITSIO + cuFFT", serial_ms[1:])
     # The baseline's figure leaves out starting CUDA, so ours is given both ways.
     started = Result(case, "uvflow, once started", ours.details["started_ms"], ours.error)
     ours.program = "uvflow, whole process"
     return [
         started,
         ours,
-        result_from(case, "serial CFITSIO + cuFFT", {"times_ms": serial["times_ms"][1:]}),
+        checked(bench, serial, originals[0], "0.fits"),
         bare_copy(bench, case, folder),
     ]
+
+
+def pinned(name: str, bench: Bench, case: str) -> list[Result]:
+    ours = bench.in_memory(case, name)
+    return [ours, Result(case, "floor: the link alone", ours.details.pop("link_ms"))]
 
 
 def planes_resident(bench: Bench, case: str) -> list[Result]:
@@ -165,7 +171,7 @@ def clean_track(device: str, bench: Bench, case: str) -> list[Result]:
         )
     ]
     (plane,) = results[0].details["inputs"][0]["cleaning"]
-    require(plane["stopped_by"] == "auto-threshold", case, f"stopped by {plane['stopped_by']}")
+    require(plane["stopped_by"] == "auto-threshold", f"{case}: stopped by {plane['stopped_by']}")
     results[0].details["noise"] = plane["noise"]
     if device == "cpu":
         ours = shutil.copy(bench.out / "sources-residual.fits", bench.scratch)
@@ -177,15 +183,15 @@ def clean_track(device: str, bench: Bench, case: str) -> list[Result]:
         ):
             result.details["residual_rms"] = residual_rms(residual)
         rms = [result.details["residual_rms"] for result in results]
-        require(rms[0] <= 1.02 * rms[-1], case, "the residual is higher than WSClean's")
+        require(rms[0] <= 1.02 * rms[-1], f"{case}: the residual is higher than WSClean's")
     return results
 
 
 GPU_CASES: dict[str, Case] = {
     "planes, file to file": planes_files,
-    "planes, pinned to pinned": alone("planes-pinned"),
+    "planes, pinned to pinned": partial(pinned, "planes-pinned"),
     "planes, resident": planes_resident,
-    "small planes, pinned to pinned": alone("small-planes-pinned"),
+    "small planes, pinned to pinned": partial(pinned, "small-planes-pinned"),
     **{f"{name}, flat, resident": partial(flat, name) for name in GEOMETRY},
     **{f"{name}, wide, resident": alone(f"{name}-wide") for name in GEOMETRY},
     **{f"{name}, wide, predicted": alone(f"{name}-wide", "--predict") for name in GEOMETRY},

@@ -16,6 +16,7 @@ nlohmann::ordered_json to_json(const Measurement& measurement) {
                               {"times_ms", measurement.times_ms},
                               {"error", measurement.error},
                               {"peak_bytes", measurement.peak_device_bytes}};
+  if (!measurement.link_ms.empty()) json["link_ms"] = measurement.link_ms;
   if (const auto& plan = measurement.result.gridding) {
     json["plan"] = {
         {"support", plan->support}, {"grid", plan->grid_width}, {"w_terms", plan->w_terms}};
@@ -44,6 +45,7 @@ int run(int argc, char** argv) {
   std::string name;
   std::string device = "cuda";
   std::vector<std::string> paths;
+  bool corrects_w = true;
   app.add_option(
          "CASE", name,
          "planes-resident, planes-pinned, small-planes-pinned, (snapshot|track)-(flat|wide), "
@@ -60,6 +62,8 @@ int run(int argc, char** argv) {
   app.add_option("--polarisations", options.polarisations)->check(CLI::Range(1, 4));
   app.add_flag("--correlations", options.correlations);
   app.add_flag("--predict", options.predicts);
+  app.add_flag("!--untimed", options.pipeline.times_device);
+  app.add_flag("!--no-w", corrects_w, "The image to check ignores w");
   CLI11_PARSE(app, argc, argv);
   const DeviceList devices = parse_devices(device);
   options.pipeline.device = {devices.kind, devices.indices.empty() ? 0 : devices.indices.front()};
@@ -67,7 +71,7 @@ int run(int argc, char** argv) {
   if (name == "export" && paths.size() == 2) {
     export_geometry(options, paths[0], paths[1]);
   } else if (name == "check" && paths.size() == 2) {
-    std::cout << nlohmann::json{{"error", check_file(paths[0], paths[1])}} << '\n';
+    std::cout << nlohmann::json{{"error", check_file(paths[0], paths[1], corrects_w)}} << '\n';
   } else if (name == "serial-baseline" && paths.size() >= 2) {
     const auto times_ms = run_serial_baseline(options, std::span(paths).subspan(1), paths[0]);
     std::cout << nlohmann::json{{"times_ms", times_ms}} << '\n';

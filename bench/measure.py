@@ -29,14 +29,14 @@ class Result:
         return statistics.median(self.times_ms)
 
 
-def require(condition: bool, case: str, complaint: str) -> None:
+def require(condition: object, complaint: str) -> None:
     if not condition:
-        raise SystemExit(f"FAILED: {case}: {complaint}")
+        raise SystemExit(f"FAILED: {complaint}")
 
 
 def within(epsilon: float, result: Result) -> Result:
     is_right = result.error is not None and result.error <= epsilon
-    require(is_right, result.case, f"{result.program}'s error is {result.error}, past {epsilon}")
+    require(is_right, f"{result.case}: {result.program}'s error is {result.error}, past {epsilon}")
     return result
 
 

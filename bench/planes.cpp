@@ -1,7 +1,29 @@
 #include "bench/direct_sums.hpp"
 #include "bench/harness.hpp"
+#include "pipeline/profiler.hpp"
 
 namespace uvflow::bench {
+namespace {
+
+// It overwrites the pixels.
+std::vector<double> time_link(const Options& options, Arrays& arrays,
+                              std::span<const std::byte> cells, std::span<float> pixels,
+                              std::size_t frames) {
+  std::byte* device_cells = arrays.allocate<std::byte>(MemorySpace::device, cells.size()).data();
+  const std::span device_pixels = arrays.allocate<float>(MemorySpace::device, pixels.size());
+  const std::unique_ptr<Queue> download = arrays.backend().make_queue();
+  std::vector<double> times_ms;
+  for (int repeat = 0; repeat < options.repeats; ++repeat) {
+    const Clock::time_point start = Clock::now();
+    download->enqueue(copy_of<float>(device_pixels, pixels.data()));
+    arrays.copy(cells, device_cells);
+    download->drain();
+    times_ms.push_back(to_ms(Clock::now() - start) / frames);
+  }
+  return times_ms;
+}
+
+}  // namespace
 
 Measurement run_planes(const Options& options, int size, std::size_t frames, MemorySpace space) {
   constexpr std::size_t pols = 4;
@@ -35,6 +57,10 @@ Measurement run_planes(const Options& options, int size, std::size_t frames, Mem
     };
     return Comparison{image[pixel], options.correlations ? (sum_of(0) + sum_of(1)) / 2 : sum_of(0)};
   });
+  if (space == MemorySpace::pinned) {
+    measurement.link_ms =
+        time_link(options, arrays, {all.memory, frames * all.record_bytes}, pixels, frames);
+  }
   return measurement;
 }
 

@@ -2,7 +2,7 @@
 """Runs uvflow's benchmarks beside the peers that are installed, and judges their results.
 
 A headline image or prediction that is further than its epsilon from a direct sum ends the run, as
-does a CLEAN that stops early. The sweep only times.
+does a CLEAN that stops early. The sweep reports its errors without judging them.
 
 The peers are CuPy, cufinufft and ducc0 as Python modules, and wsclean with pyuvdata.
 """
@@ -16,9 +16,15 @@ from pathlib import Path
 
 import headline
 import sweep
+import timing_cost
 from measure import Bench, Result
 
-SUITES = {"gpu": headline.GPU_CASES, "cpu": headline.CPU_CASES, "sweep": sweep.CASES}
+SUITES = {
+    "gpu": headline.GPU_CASES,
+    "cpu": headline.CPU_CASES,
+    "sweep": sweep.CASES,
+    "timing": timing_cost.CASES,
+}
 ROW = "{:34} {:26} {:>10} {:>7} {:>8} {:>8}  {}"
 
 
@@ -32,6 +38,8 @@ def row_of(result: Result) -> str:
         if "floor_ms" in details
         else ""
     )
+    if "timing_cost" in details:
+        remark = f"timing costs {details['timing_cost']:.1%}"
     if "noise" in details:
         remark = f"noise {details['noise']:.4g}"
     if "residual_rms" in details:

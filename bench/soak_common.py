@@ -42,8 +42,3 @@ def make_inputs(programs: Path, folder: Path, count: int, side: int) -> Path:
     for number in range(count):
         (inputs / f"{number:06}.fits").symlink_to(folder / f"sample{number % len(kinds)}.fits")
     return inputs
-
-
-def require(condition: object, complaint: str) -> None:
-    if not condition:
-        raise SystemExit(f"FAILED: {complaint}")

@@ -9,7 +9,8 @@ import time
 from pathlib import Path
 from typing import NamedTuple
 
-from soak_common import argument_parser, make_inputs, require, run_in_scratch
+from measure import require
+from soak_common import argument_parser, make_inputs, run_in_scratch
 
 SAMPLES = 50
 # Thread pools and the allocator settle in the first fifth, and then wander by this much.

@@ -13,7 +13,8 @@ import subprocess
 import time
 from pathlib import Path
 
-from soak_common import argument_parser, make_inputs, require, run_in_scratch
+from measure import require
+from soak_common import argument_parser, make_inputs, run_in_scratch
 
 BLOCK_BYTES = 2880
 KILLS_PER_BATCH = 4

@@ -5,8 +5,8 @@ import shutil
 from pathlib import Path
 from typing import Any
 
-from headline import Case
-from measure import Bench, Result, Word
+from headline import Case, checked
+from measure import Bench, Result
 
 # Of the machine that docs/performance.md describes.
 READ_BYTES_PER_MS = 50e6
@@ -45,17 +45,23 @@ def gzipped(path: Path) -> Path:
     return packed
 
 
-def imaging(made_with: str, options: str = "", copies: int = 0, packed: bool = False) -> Case:
+def imaging(
+    made_with: str, options: str = "", copies: int = 0, packed: bool = False, check: bool = True
+) -> Case:
+    """Only naturally weighted images of one frame can be checked, from inputs that fit memory."""
+
     def case(bench: Bench, name: str) -> list[Result]:
         source = bench.simulate(
             "".join(filter(str.isalnum, made_with)) + ".fits", *made_with.split()
         )
-        source = gzipped(source) if packed else source
-        source = (
-            bench.copies("".join(filter(str.isalnum, name)), [source], copies) if copies else source
-        )
-        words: list[Word] = [source, *options.split()]
-        return with_floor(bench, bench.command(name, *words))
+        given = gzipped(source) if packed else source
+        if copies:
+            given = bench.copies("".join(filter(str.isalnum, name)), [given], copies)
+        result = bench.command(name, given, *options.split())
+        if check:
+            image = f"{copies - 1 if copies else source.stem}-dirty.fits"
+            checked(bench, result, source, image, *({"--no-w"} & set(options.split())))
+        return with_floor(bench, result)
 
     return case
 
@@ -75,7 +81,7 @@ CASES: dict[str, Case] = {
         for n in (128, 2503, 4096, 16384)
     },
     "half track, IQUV": imaging(TRACK, f"{AT_4096} --pol IQUV"),
-    "half track, Briggs and PSF": imaging(TRACK, f"{AT_4096} --weight briggs:0 --psf"),
+    "half track, Briggs and PSF": imaging(TRACK, f"{AT_4096} --weight briggs:0 --psf", check=False),
     # Without w there is no reprojection to spread the samples out, so a few tiles take them all.
     "half track, dense core": imaging(TRACK, "--size 4096 --scale 0.01asec --no-w"),
     **{
@@ -89,17 +95,21 @@ CASES: dict[str, Case] = {
     "sparse, 10 antennas": imaging("--array track --antennas 10 --channels 8", f"{AT_4096} --no-w"),
     **{
         f"one hand, {times} times": imaging(
-            f"--array track --times {times} --correlations 1 --sources 1", AT_4096
+            f"--array track --times {times} --correlations 1 --sources 1",
+            AT_4096,
+            check=times < 1000,
         )
         for times in (260, 2600)
     },
     "1,000 channels of 512": imaging(
         "--array track --times 20 --channels 1000 --correlations 2 --sources 1",
         "--size 512 --scale 1.5asec --channels-out all",
+        check=False,
     ),
     "1,000 snapshots of 256": imaging(
         "--array snapshot --times 1000 --channels 2 --correlations 2 --sources 1",
         "--size 256 --scale 45asec --intervals-out all",
+        check=False,
     ),
     "1,000 files of planes": imaging("--planes --size 256", copies=1000),
     "1,000 observations": imaging("--array demo", copies=1000),
