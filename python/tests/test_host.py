@@ -89,6 +89,13 @@ def test_visibilities_match_the_direct_sum_in_the_callers_array(imager: uvflow.I
     assert timings["stages"]["grid"].keys() == uvflow.StageFigures.__annotations__.keys()
 
 
+@pytest.mark.parametrize("times_device", [True, False])
+def test_the_devices_stages_can_go_untimed(times_device):
+    imager = uvflow.Imager(times_device=times_device)
+    imager.image(uvflow.Planes(np.ones((8, 8), np.complex64))).result()
+    assert ("fft" in imager.timings()["stages"]) == times_device
+
+
 def test_settings_left_out_come_from_the_data(imager: uvflow.Imager) -> None:
     images = imager.image(observation(), uvflow.Settings(channels_out="all", psf=True))
     assert images.psf is not None and images.psf.shape == images.dirty.shape

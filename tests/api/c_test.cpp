@@ -87,6 +87,19 @@ TEST_F(FromC, AModelIsPredictedAndCleanedBack) {
   EXPECT_EQ(outcome.beam.angle_deg, 30);
 }
 
+TEST_F(FromC, TheDeviceCanGoUntimed) {
+  uvflow_destroy(imager);
+  const uvflow_pipeline_settings pipeline{.size = sizeof pipeline, .untimed = 1};
+  ASSERT_EQ(uvflow_create(&pipeline, &imager), UVFLOW_OK);
+  ASSERT_EQ(image(), UVFLOW_OK);
+  EXPECT_LT(data.error(canvas.pixels), 1e-4);
+  uvflow_timings timings{sizeof timings};
+  ASSERT_EQ(uvflow_get_timings(imager, &timings), UVFLOW_OK);
+  ASSERT_GT(timings.stage_count, 0);
+  for (std::size_t i = 0; i < timings.stage_count; ++i)
+    EXPECT_STRNE(timings.stages[i].name, "grid");
+}
+
 TEST_F(FromC, SettingsAreChosenFromTheData) {
   uvflow_settings chosen{sizeof chosen};
   ASSERT_EQ(uvflow_choose_settings(imager, &arrays, &chosen, nullptr), UVFLOW_OK);

@@ -2,6 +2,7 @@
 
 #include <random>
 
+#include "apps/commands.hpp"
 #include "tests/apps/command_line.hpp"
 #include "tests/support/uvfits_builder.hpp"
 
@@ -227,6 +228,18 @@ TEST_P(CommandLine, ExplainsWhatItCannotDo) {
 }
 
 UVFLOW_ON_EACH_BACKEND(CommandLine);
+
+TEST(Arguments, AQuietRunTimesTheDeviceOnlyForAReport) {
+  const auto times_device = [](std::vector<const char*> words) {
+    words.insert(words.begin(), {"uvflow", "image", "in", "-o", "out"});
+    return std::get<ImageCommand>(parse_arguments(words.size(), words.data()))
+        .pipeline.times_device;
+  };
+  EXPECT_TRUE(times_device({}));
+  EXPECT_FALSE(times_device({"-q"}));
+  EXPECT_TRUE(times_device({"-q", "--report", "r.json"}));
+  EXPECT_TRUE(times_device({"-q", "--trace", "t.json"}));
+}
 
 }  // namespace
 }  // namespace uvflow::test
