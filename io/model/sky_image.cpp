@@ -1,4 +1,5 @@
 #include "io/model/sky_image.hpp"
+#include "io/fits/tile_check.hpp"
 
 #include <fmt/format.h>
 
@@ -188,6 +189,7 @@ void SkyImage::read_true_channels() {
 
 void SkyImage::for_each_row(const RowUse& use) const {
   fits_.move_to(hdu_);
+  TileCheck(fits_).require_all_sound(fits_);
   std::vector<float> row(x.length);
   for (std::size_t plane = 0; plane < plane_count(); ++plane) {
     const std::size_t channel = plane / frequency_.stride % frequency_.length;

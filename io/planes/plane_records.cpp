@@ -6,6 +6,7 @@
 #include <cstring>
 #include <mutex>
 
+#include "io/fits/tile_check.hpp"
 #include "kernels/error.hpp"
 
 namespace uvflow {
@@ -33,8 +34,9 @@ std::size_t rows_per_plane(const ImageHdu& hdu) { return hdu.axes[hdu.u_axis() +
 // Decompresses tiles to native float32. Each concurrent read borrows a CFITSIO handle of its own.
 class TileDecoder {
  public:
-  TileDecoder(std::shared_ptr<const File> file, ImageHdu hdu)
-      : file_(std::move(file)),
+  TileDecoder(const FitsReader& fits, ImageHdu hdu)
+      : file_(fits.file()),
+        check_(fits),
         hdu_(std::move(hdu)),
         row_bytes_(values_per_row(hdu_) * sizeof(float)) {}
 
@@ -80,6 +82,7 @@ class TileDecoder {
       first[i] = last[i] = static_cast<long>(plane % hdu_.axes[i].length) + 1;
       plane /= hdu_.axes[i].length;
     }
+    check_.require_sound(fits, first, last);
     float blank = NAN;
     int any_blank = 0, status = 0;
     fits_read_subset(fits.handle(), TFLOAT, first.data(), last.data(), step.data(), &blank,
@@ -88,6 +91,7 @@ class TileDecoder {
   }
 
   std::shared_ptr<const File> file_;
+  TileCheck check_;
   ImageHdu hdu_;
   std::size_t row_bytes_;
   std::mutex mutex_;
@@ -102,7 +106,7 @@ StoredPlanes open_tiled(const FitsReader& fits, const ImageHdu& hdu) {
   if (fits.integer("ZTILE6").value_or(1) > 1) {
     throw Error("tiles that span several planes of a sixth axis cannot be decompressed");
   }
-  const auto decoder = std::make_shared<TileDecoder>(fits.file(), hdu);
+  const auto decoder = std::make_shared<TileDecoder>(fits, hdu);
   const auto tile_rows = fits.integer(fmt::format("ZTILE{}", hdu.u_axis() + 2)).value_or(1);
   Records planes{decoder->plane_bytes(), [decoder](std::uint64_t offset, std::span<std::byte> to) {
                    decoder->read(offset, to);

@@ -114,6 +114,29 @@ TEST_F(Planes, EveryStorageFormGivesTheSameValues) {
   }
 }
 
+// CFITSIO never returns from some of these.
+TEST_F(Planes, AGzippedTileThatIsDamagedAnywhereIsRefusedOrUnharmed) {
+  const PlaneInput sound = read(six_axes(), {.tile = {3, 7, 2}}).input;
+  const std::vector<double> right = decoded(sound, 1, sound.real);
+  save_fits(folder / "sound", six_axes(), {.tile = {3, 7, 2}});
+  const std::string bytes = contents_of(folder / "sound");
+  const std::size_t last_tile = bytes.rfind("\x1f\x8b\x08");
+  int refusals = 0;
+  for (std::size_t at = last_tile; at <= bytes.find_last_not_of('\0'); ++at) {
+    std::string damaged = bytes;
+    std::fill(damaged.begin() + at, damaged.end(), at % 2 == 0 ? '\0' : 'U');
+    save(folder / "damaged", damaged);
+    const PlaneInput input = open_plane_file(folder / "damaged").input;
+    try {
+      EXPECT_EQ(decoded(input, 1, input.real), right);
+    } catch (const Error& error) {
+      EXPECT_PRED_FORMAT2(testing::IsSubstring, "is damaged", error.what());
+      ++refusals;
+    }
+  }
+  EXPECT_GT(refusals, 20);
+}
+
 TEST_F(Planes, ThreadsReadAnyRange) {
   for (const FitsForm& form : {FitsForm{}, FitsForm{.tile = {3, 7, 2}}}) {
     const Records records = read(six_axes(), form).input.correlations.at(1).parts.at(0);
