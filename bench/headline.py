@@ -71,14 +71,14 @@ def planes_files(bench: Bench, case: str) -> list[Result]:
     return [
         started,
         ours,
-        checked(bench, serial, originals[0], "0.fits"),
+        within(1e-5, checked(bench, serial, originals[0], "0.fits")),
         bare_copy(bench, case, folder),
     ]
 
 
 def pinned(name: str, bench: Bench, case: str) -> list[Result]:
     ours = bench.in_memory(case, name)
-    return [ours, Result(case, "floor: the link alone", ours.details.pop("link_ms"))]
+    return [ours, Result(case, "plain copies alone", ours.details.pop("link_ms"))]
 
 
 def planes_resident(bench: Bench, case: str) -> list[Result]:

@@ -15,7 +15,7 @@ def speedups(paths: list[Path]) -> dict[str, float]:
         case, program = row["case"], row["program"]
         if program.startswith("uvflow"):
             ours.setdefault(case, row["median_ms"])  # the first is timed as the peer is
-        elif not program.startswith("floor"):
+        elif not program.endswith("alone"):
             ratios[f"{case}\n{program}"] = row["median_ms"] / ours[case]
     return ratios
 

@@ -12,7 +12,10 @@ Run = Callable[[bool], float]  # milliseconds, given whether stages are timed
 
 def by_turns(bench: Bench, case: str, run: Run) -> list[Result]:
     run(True)
-    pairs = [(run(True), run(False)) for _ in range(bench.repeats)]
+    pairs = []
+    for repeat in range(bench.repeats):
+        times_ms = {is_timed: run(is_timed) for is_timed in (repeat % 2 == 0, repeat % 2 == 1)}
+        pairs.append((times_ms[True], times_ms[False]))
     cost = statistics.median(timed / untimed - 1 for timed, untimed in pairs)
     return [
         Result(case, "uvflow", [timed for timed, _ in pairs], details={"timing_cost": cost}),
@@ -31,6 +34,7 @@ def in_memory(name: str, bench: Bench, case: str) -> list[Result]:
 def on_files(
     made_with: str, count: int, options: list[Word], bench: Bench, case: str
 ) -> list[Result]:
+    """The timed run also prints its lines and its table."""
     name = "".join(filter(str.isalnum, case))
     folder = bench.copies(name, [bench.simulate(f"{name}.fits", *made_with.split())], count)
     command = [bench.programs / "uvflow", "image", folder, "-o", bench.out, *options]

@@ -19,7 +19,7 @@ endif()
 if(UVFLOW_CUDA)
   target_sources(uvflow_kernels PRIVATE
     cuda/backend.cpp cuda/check.cpp cuda/stream.cpp cuda/trace_range.cpp
-    cuda/clean.cu cuda/gather.cu cuda/planes.cu cuda/reproject.cu cuda/samples.cu cuda/sort.cu
+    cuda/clean.cu cuda/gather.cu cuda/paced_copy.cu cuda/planes.cu cuda/reproject.cu cuda/samples.cu cuda/sort.cu
     cuda/spread.cu cuda/stack.cu)
   target_link_libraries(uvflow_kernels PRIVATE CUDA::cudart_static CUDA::cufft)
   target_compile_definitions(uvflow_kernels PRIVATE UVFLOW_HAS_CUDA)

@@ -26,6 +26,7 @@ struct Copy {
   std::size_t count = 1;
   std::size_t from_stride = 0;
   std::size_t to_stride = 0;
+  double spread_over_ns = 0;  // a download into pinned memory may take this long, to spare the link
 
   [[nodiscard]] std::size_t bytes_moved() const {
     return first_run.data() == to ? 0 : first_run.size() * count;

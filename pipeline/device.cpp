@@ -22,7 +22,7 @@ void Lane::run(const Work& work, std::initializer_list<Operation> operations) {
     }
   }
   const TraceRange range(name_of(work.stage).data());
-  if (!device_.is_timed_) {
+  if (!device_.timers_.wants(work)) {
     for (const Operation& operation : operations) enqueue(operation);
     return;
   }
@@ -91,12 +91,11 @@ void Storage::release() {
 }
 
 Device::Device(std::unique_ptr<Backend> backend, Profiler& profiler, int streams, bool serial,
-               std::size_t memory_cap_bytes, bool is_timed)
+               std::size_t memory_cap_bytes)
     : backend_(std::move(backend)),
       profiler_(profiler),
       timeline_lane_(profiler.add_lane("scheduler")),
       streams_(streams),
-      is_timed_(is_timed),
       memory_limit_bytes_(memory_cap_bytes > 0 ? std::min(memory_cap_bytes, info().memory_bytes)
                                                : info().memory_bytes) {
   if (!serial) lanes_.emplace_back(*this, "upload");

@@ -78,7 +78,7 @@ class Buffer {
 class Device {
  public:
   Device(std::unique_ptr<Backend> backend, Profiler& profiler, int streams, bool serial,
-         std::size_t memory_cap_bytes, bool is_timed);
+         std::size_t memory_cap_bytes);
   Device(const Device&) = delete;
   Device& operator=(const Device&) = delete;
   ~Device() = default;
@@ -94,7 +94,7 @@ class Device {
   Lane& compute(std::size_t index) { return lanes_[lanes_.size() == 1 ? 0 : 1 + index]; }
   [[nodiscard]] std::size_t streams() const { return streams_; }
 
-  [[nodiscard]] bool is_timed() const { return is_timed_; }
+  [[nodiscard]] double upload_bytes_per_ns() const { return timers_.upload_bytes_per_ns(); }
   // Times a stage of the driving thread.
   [[nodiscard]] HostTimer time(const Work& work) { return {profiler_, timeline_lane_, work}; }
   // Blocks the driving thread, and charges the time to a waiting stage.
@@ -125,7 +125,6 @@ class Device {
   Profiler& profiler_;
   int timeline_lane_;
   std::size_t streams_;
-  bool is_timed_;
   std::size_t memory_limit_bytes_;
   std::size_t peak_bytes_ = 0;
   std::unique_ptr<Event> handover_ = backend_->make_event(EventUse::long_wait);

@@ -39,9 +39,8 @@ void InputSlot::release_after(Lane& lane) {
   lane.record(*release);
 }
 
-// One call of `fetch`. Whichever reader completes a piece takes over the device and uploads it. So
-// a reader that the system has put aside holds up no other piece, and none sleeps while there is
-// work.
+// One call of `fetch`. Whichever reader completes a piece takes over the device and uploads it, so
+// a reader that the system has put aside holds up no other piece.
 class Intake::Transfer {
  public:
   Transfer(Intake& intake, InputSlot& slot, std::span<const Fetch> fetches,
@@ -140,7 +139,9 @@ class Intake::Transfer {
     Piece& piece = pieces_[next_piece_];
     Task task{piece, piece.claimed_bytes, piece.to.size() - piece.claimed_bytes};
     if (piece.is_read) {
-      if (task.first == 0) begin_reading(piece);
+      // A failure is noted under the lock, or others could wait for a buffer that it has lost.
+      if (task.first == 0) attempt([&] { begin_reading(piece); });
+      if (has_failed_) return std::nullopt;
       task.length = std::min(task.length, length_from(*fetches_[piece.fetch].records,
                                                       piece.offset + task.first, task_bytes));
     }
@@ -157,26 +158,16 @@ class Intake::Transfer {
   }
 
   void complete(const Piece& piece) {
-    const Clock::time_point ended = Clock::now();
-    const std::lock_guard lock(driving_);
     attempt([&] {
-      if (piece.is_read) record_read(piece, ended);
-      upload(piece);
+      if (piece.is_read)
+        intake_.log_.add(fetches_[piece.fetch].pol, piece.to.size(), piece.started);
     });
+    const std::lock_guard lock(driving_);
+    attempt([&] { upload(piece); });
     // Even after a failure, as another reader may be waiting for it.
     if (piece.staging != nullptr) intake_.staging_.put_back(*piece.staging);
     --progress_[piece.fetch].pieces_left;
     attempt([&] { announce_queued(); });
-  }
-
-  // Pieces are read side by side. Each is charged from the end of the last, so that the stage's
-  // total is the time spent reading, and its rate that of all threads together.
-  void record_read(const Piece& piece, Clock::time_point ended) {
-    const Clock::time_point start = std::max(piece.started, intake_.last_read_end_);
-    intake_.last_read_end_ = std::max(ended, start);
-    device_.profiler().record({Stage::read, fetches_[piece.fetch].pol, piece.to.size()},
-                              intake_.timeline_lane_, {start, intake_.last_read_end_ - start});
-    intake_.bytes_read_ += piece.to.size();
   }
 
   void upload(const Piece& piece) {
@@ -228,7 +219,7 @@ class Intake::Transfer {
 
 Intake::Intake(Device& device, int threads, std::function<void()> before_read)
     : device_(device),
-      timeline_lane_(device.profiler().add_lane("readers")),
+      log_(device.profiler()),
       before_read_(std::move(before_read)),
       staging_(device),
       readers_(threads) {}

@@ -2,9 +2,8 @@
 // device.
 #pragma once
 
-#include <atomic>
-
 #include "kernels/thread_pool.hpp"
+#include "pipeline/read_log.hpp"
 #include "pipeline/records.hpp"
 #include "pipeline/staging_ring.hpp"
 
@@ -58,19 +57,17 @@ class Intake {
   void fetch(InputSlot& slot, std::span<const Fetch> fetches, const OnQueued& on_queued);
 
   ThreadPool& readers() { return readers_; }
-  [[nodiscard]] std::uint64_t bytes_read() const { return bytes_read_; }
+  ReadLog& log() { return log_; }
 
  private:
   class Transfer;
 
   Device& device_;
-  int timeline_lane_;
+  ReadLog log_;
   std::function<void()> before_read_;
   std::deque<InputSlot> slots_;
   StagingRing staging_;
   std::size_t slot_in_use_ = 0;
-  Clock::time_point last_read_end_;
-  std::atomic<std::uint64_t> bytes_read_ = 0;
   ThreadPool readers_;
 };
 

@@ -101,8 +101,10 @@ void Outlet::deliver(const std::shared_ptr<Job>& job, const PendingImages& image
   }
   const std::span summaries =
       shared ? images.summaries : slot.host_summaries.reserve(images.summaries.size());
-  const Copy copy = copy_of<float>({images.pixels, pixels}, host, batch.frame_count,
-                                   images.frame_stride, host_stride);
+  Copy copy = copy_of<float>({images.pixels, pixels}, host, batch.frame_count, images.frame_stride,
+                             host_stride);
+  // Only a sink's own pinned memory is known to be within reach of kernels.
+  if (batch.pixels.empty()) copy.spread_over_ns = images.download_ns;
 
   Lane& download = device_.download();
   download.follow(lane);
@@ -241,7 +243,7 @@ void Outlet::write_pieces(Job& job, ImageBatch batch, std::span<const float> on_
   }
   if (!downloader) {
     const HostTimer timer(profiler, lane, {Stage::plan});
-    downloader = std::make_unique<PieceDownloader>(device_);
+    downloader = std::make_unique<PieceDownloader>(device_.backend(), profiler);
   }
   const Pol pol = job.shape.pols[batch.pol_index];
   downloader->run(on_device, pol, [&](std::size_t first_pixel, std::span<const float> piece) {

@@ -35,6 +35,7 @@ struct PendingImages {
   std::span<FrameSummary> summaries;
   OutputSlot* slot = nullptr;
   bool stays_on_gpu = false;  // in the sink's own memory
+  double download_ns = 0;  // that it may take, as uploads keep the link busy for that long anyway
 };
 
 class Outlet {

@@ -2,13 +2,14 @@
 
 namespace uvflow {
 
-PieceDownloader::PieceDownloader(const Device& device)
-    : device_(device),
-      memory_(device.backend().allocate(MemorySpace::pinned, 2 * piece_pixels * sizeof(float))),
-      queue_(device.backend().make_queue()) {
+PieceDownloader::PieceDownloader(Backend& backend, Profiler& profiler)
+    : backend_(backend),
+      profiler_(profiler),
+      memory_(backend.allocate(MemorySpace::pinned, 2 * piece_pixels * sizeof(float))),
+      queue_(backend.make_queue()) {
   for (Piece& piece : pieces_) {
-    piece.start = device.backend().make_event(EventUse::timing);
-    piece.stop = device.backend().make_event(EventUse::timing);
+    piece.start = backend.make_event(EventUse::timing);
+    piece.stop = backend.make_event(EventUse::timing);
   }
 }
 
@@ -19,20 +20,18 @@ void PieceDownloader::run(std::span<const float> pixels, Pol pol, const Use& use
     Piece& piece = pieces_[index % 2];
     piece.pixels = {reinterpret_cast<float*>(memory_.get()) + index % 2 * piece_pixels,
                     std::min(piece_pixels, pixels.size() - first)};
-    if (device_.is_timed()) queue_->record(*piece.start);
+    queue_->record(*piece.start);
     queue_->enqueue(copy_of(pixels.subspan(first, piece.pixels.size()), piece.pixels.data()));
     queue_->record(*piece.stop);
   };
-  const int lane = device_.profiler().thread_lane("download for writer");
+  const int lane = profiler_.thread_lane("download for writer");
   send(0);
   for (std::size_t index = 0; index < count; ++index) {
     if (index + 1 < count) send(index + 1);
     const Piece& piece = pieces_[index % 2];
     piece.stop->wait();
-    if (device_.is_timed()) {
-      device_.profiler().record({Stage::download, pol, piece.pixels.size_bytes()}, lane,
-                                device_.backend().period_between(*piece.start, *piece.stop));
-    }
+    profiler_.record({Stage::download, pol, piece.pixels.size_bytes()}, lane,
+                     backend_.period_between(*piece.start, *piece.stop));
     use(index * piece_pixels, piece.pixels);
   }
 }

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "pipeline/device.hpp"
+#include "pipeline/profiler.hpp"
 
 namespace uvflow {
 
@@ -12,7 +12,7 @@ class PieceDownloader {
   // With the index of its first pixel. The next piece is on its way meanwhile.
   using Use = std::function<void(std::size_t, std::span<const float>)>;
 
-  explicit PieceDownloader(const Device& device);
+  PieceDownloader(Backend& backend, Profiler& profiler);
 
   // The pixels, in device memory, must be ready. Destroy the downloader if this throws.
   void run(std::span<const float> pixels, Pol pol, const Use& use);
@@ -23,7 +23,8 @@ class PieceDownloader {
     std::unique_ptr<Event> start, stop;
   };
 
-  const Device& device_;
+  Backend& backend_;
+  Profiler& profiler_;
   Allocation memory_;
   std::array<Piece, 2> pieces_;
   std::unique_ptr<Queue> queue_;  // last, so that it drains before the rest dies

@@ -76,7 +76,7 @@ class Pipeline::Engine {
 
   std::string gpu_refusal;
   Scheduler scheduler;
-  ReadAhead ahead{scheduler.device()};
+  ReadAhead ahead{scheduler.device(), scheduler.intake().log()};
   CleanBuffers cleaning{scheduler.device()};
   PlaneWorkspace planes{scheduler.device(), cleaning};
   VisibilityWorkspace visibilities{scheduler.device(), cleaning};
@@ -142,18 +142,20 @@ bool Pipeline::predict(const VisibilityInput& input, const SkyModel& model,
   });
 }
 
-std::shared_ptr<void> Pipeline::read_ahead(PlaneInput& input) {
-  std::vector<Records*> parts;
-  for (CorrelationPlanes& planes : input.correlations) {
-    for (Records& part : planes.parts) parts.push_back(&part);
+std::shared_ptr<void> Pipeline::read_ahead(PlaneInput& input, const ImageSettings& settings) {
+  std::vector<ReadAhead::Part> parts;
+  for (const int correlation : correlations_needed(input, settings)) {
+    CorrelationPlanes& planes = input.correlations.at(correlation);
+    for (Records& part : planes.parts) parts.push_back({&part, planes.pol});
   }
   return engine_->ahead.read(parts, input.frame_count);
 }
 
-std::shared_ptr<void> Pipeline::read_ahead(VisibilityInput& input) {
-  std::vector<Records*> parts;
+std::shared_ptr<void> Pipeline::read_ahead(VisibilityInput& input,
+                                           const ImageSettings& /*settings*/) {
+  std::vector<ReadAhead::Part> parts;
   parts.reserve(input.parts.size());
-  for (Records& part : input.parts) parts.push_back(&part);
+  for (Records& part : input.parts) parts.push_back({&part, Pol::none});
   return engine_->ahead.read(parts, input.row_count);
 }
 
@@ -175,9 +177,7 @@ void Pipeline::time_on_host(Stage stage, std::string_view role, const std::funct
   work();
 }
 
-std::uint64_t Pipeline::bytes_read() const {
-  return engine_->scheduler.intake().bytes_read() + engine_->ahead.bytes_read();
-}
+std::uint64_t Pipeline::bytes_read() const { return engine_->scheduler.intake().log().bytes(); }
 
 std::size_t Pipeline::peak_device_bytes() const { return engine_->scheduler.device().peak_bytes(); }
 

@@ -63,8 +63,8 @@ class Pipeline {
                Destination destination);
   // Any thread may have a small input read before it is submitted. Keep the result, which is null
   // if the input was left as it was, until the job is done. Throws what reading throws.
-  std::shared_ptr<void> read_ahead(PlaneInput& input);
-  std::shared_ptr<void> read_ahead(VisibilityInput& input);
+  std::shared_ptr<void> read_ahead(PlaneInput& input, const ImageSettings& settings);
+  std::shared_ptr<void> read_ahead(VisibilityInput& input, const ImageSettings& settings);
   // Until every job submitted is done.
   void wait();
 

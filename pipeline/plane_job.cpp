@@ -39,14 +39,9 @@ class PlaneJob {
     if (settings.clean)
       cleaner_.emplace(*settings.clean, shape_, true, transform_accuracy, device_,
                        workspace.cleaning);
-    for (const Pol pol : shape_.pols) {
+    for (const Pol pol : shape_.pols)
       recipes_.push_back(recipe_for(pol, input.pols(), input.convention));
-      for (const Recipe::Term& term : recipes_.back().terms) {
-        if (!std::count(needed_.begin(), needed_.end(), term.correlation)) {
-          needed_.push_back(term.correlation);
-        }
-      }
-    }
+    needed_ = correlations_needed(input, settings);
   }
 
   void run(JobResult& result, const std::function<void(double)>& on_progress) {
@@ -158,6 +153,7 @@ class PlaneJob {
     if (is_sent) {
       images = delivery_.acquire({product, pol_index, batch.first_frame, batch.frame_count},
                                  depth_.outputs);
+      images.download_ns = time_for_download(batch);
       lane.enqueue(clearing(images.summaries));
     }
 
@@ -198,6 +194,20 @@ class PlaneJob {
       device_.compute(0).follow(lane);
     }
     batch.slot.release_after(lane);
+  }
+
+  // Planes in pinned memory upload without a pause, so a download can take nearly its share of
+  // that.
+  [[nodiscard]] double time_for_download(const Batch& batch) const {
+    const bool is_last = batch.first_frame + batch.frame_count == input_.frame_count &&
+                         batch.arrived[needed_.back()];
+    const bool is_pinned =
+        input_.correlations[needed_.back()].parts.front().space == MemorySpace::pinned;
+    if (is_last || !is_pinned || cleaner_ || device_.upload_bytes_per_ns() == 0) return 0;
+    double upload_ns = 0;
+    for (const int correlation : needed_)
+      upload_ns += bytes_of(batch, correlation) / device_.upload_bytes_per_ns();
+    return 0.9 * upload_ns / (shape_.pols.size() * shape_.products.size());
   }
 
   [[nodiscard]] std::pair<ShiftAxis, ShiftAxis> shift_axes() const {
@@ -251,7 +261,7 @@ class PlaneJob {
   int pitch_;
   CubeShape shape_;
   std::vector<Recipe> recipes_;
-  std::vector<int> needed_;  // correlations, in the order of their first use
+  std::vector<int> needed_;  // correlations
   bool has_psf_ = false;
   std::optional<Cleaner> cleaner_;
   Depth depth_;
@@ -277,6 +287,16 @@ CubeShape cube_shape(const PlaneInput& input, const ImageSettings& settings) {
   shape.products = products_of(settings);
   shape.frame_count = input.frame_count;
   return shape;
+}
+
+std::vector<int> correlations_needed(const PlaneInput& input, const ImageSettings& settings) {
+  std::vector<int> needed;
+  for (const Pol pol : cube_shape(input, settings).pols) {
+    for (const Recipe::Term& term : recipe_for(pol, input.pols(), input.convention).terms) {
+      if (std::ranges::count(needed, term.correlation) == 0) needed.push_back(term.correlation);
+    }
+  }
+  return needed;
 }
 
 void image_planes(const PlaneInput& input, const ImageSettings& settings, Scheduler& scheduler,

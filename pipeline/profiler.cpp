@@ -55,9 +55,10 @@ double BusyTime::total_ms() const {
   return total;
 }
 
-Profiler::Profiler(Clock::time_point origin, std::size_t kept_spans)
+Profiler::Profiler(Clock::time_point origin, std::size_t kept_spans, bool times_device)
     : origin_(origin),
       startup_ms_(to_ms(Clock::now() - origin)),
+      times_device_(times_device),
       usual_kept_spans_(kept_spans),
       kept_spans_(kept_spans) {}
 
@@ -89,6 +90,7 @@ int Profiler::thread_lane(std::string_view role) {
 }
 
 void Profiler::record(const Work& work, int lane, Period period) {
+  if (!times_device_ && work.stage >= Stage::upload && work.stage <= Stage::download) return;
   const double start_ms = to_ms(period.start - origin_);
   const double duration_ms = to_ms(period.length);
   const std::lock_guard lock(mutex_);
@@ -118,6 +120,10 @@ Timings Profiler::timings() const {
     for (const auto& [pol, histogram] : record.by_pol) {
       timing.polarisations.push_back({pol, histogram.figures()});
     }
+  }
+  if (!times_device_) {
+    timings.bottleneck = "unknown, as the device was not timed";
+    return timings;
   }
   if (const double any_ms = any_busy_.total_ms(); any_ms > 0) {
     for (const BusyTime& busy : busy_) timings.overlap += busy.total_ms() / any_ms;

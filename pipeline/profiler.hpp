@@ -50,7 +50,10 @@ class BusyTime {
 class Profiler {
  public:
   // The time from `origin` until now is the start-up.
-  Profiler(Clock::time_point origin, std::size_t kept_spans);
+  Profiler(Clock::time_point origin, std::size_t kept_spans, bool times_device = true);
+
+  // If not, the device's stages are left out, even where they are recorded.
+  [[nodiscard]] bool times_device() const { return times_device_; }
 
   // Forgets all that was recorded. The start-up still counts if nothing was.
   void restart(std::size_t least_kept_spans);
@@ -76,6 +79,7 @@ class Profiler {
 
   Clock::time_point origin_;
   double startup_ms_;
+  bool times_device_;
   std::size_t usual_kept_spans_, kept_spans_;
   mutable std::mutex mutex_;
   std::vector<std::string> lanes_;

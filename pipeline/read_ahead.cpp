@@ -13,33 +13,35 @@ constexpr std::size_t least_memory_bytes = std::size_t{1} << 30;
 
 }  // namespace
 
-std::shared_ptr<void> ReadAhead::read(std::span<Records* const> parts, std::size_t count) {
-  if (device_.memory_limit_bytes() < least_memory_bytes) return nullptr;
-  std::size_t bytes = 0;
+std::shared_ptr<void> ReadAhead::read(std::span<const Part> parts, std::size_t count) {
+  if (device_.info().shares_host_memory && device_.memory_limit_bytes() < least_memory_bytes)
+    return nullptr;
   std::vector<std::size_t> starts{0};
-  for (const Records* part : parts) {
-    bytes += count * part->record_bytes;
-    starts.push_back(round_up(starts.back() + count * part->record_bytes, records_alignment));
+  for (const Part& part : parts) {
+    starts.push_back(
+        round_up(starts.back() + count * part.records->record_bytes, records_alignment));
   }
   std::shared_ptr<Allocation> buffer = starts.back() <= buffer_bytes ? borrow_buffer() : nullptr;
   if (!buffer) return nullptr;
-  Profiler& profiler = device_.profiler();
-  const int lane = profiler.thread_lane("reader ahead");
   if (!*buffer) {
-    const HostTimer timer(profiler, lane, {Stage::plan});
+    Profiler& profiler = device_.profiler();
+    const HostTimer timer(profiler, profiler.thread_lane("reader ahead"), {Stage::plan});
     *buffer = device_.backend().allocate(MemorySpace::pinned, buffer_bytes);
   }
 
-  const HostTimer timer(profiler, lane, {Stage::read, Pol::none, bytes});
+  const TraceRange range(name_of(Stage::read).data());
   for (std::size_t i = 0; i < parts.size(); ++i) {
-    read_records(*parts[i], 0, {buffer->get() + starts[i], count * parts[i]->record_bytes});
+    const std::span bytes(buffer->get() + starts[i], count * parts[i].records->record_bytes);
+    const Clock::time_point started = Clock::now();
+    read_records(*parts[i].records, 0, bytes);
+    log_.add(parts[i].pol, bytes.size(), started);
   }
   for (std::size_t i = 0; i < parts.size(); ++i) {
-    parts[i]->memory = buffer->get() + starts[i];
-    parts[i]->memory_stride_bytes = parts[i]->record_bytes;
-    parts[i]->space = MemorySpace::pinned;
+    Records& records = *parts[i].records;
+    records.memory = buffer->get() + starts[i];
+    records.memory_stride_bytes = records.record_bytes;
+    records.space = MemorySpace::pinned;
   }
-  bytes_read_ += bytes;
   return buffer;
 }
 

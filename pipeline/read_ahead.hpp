@@ -2,9 +2,8 @@
 // whole, into pinned memory, while the jobs before it run.
 #pragma once
 
-#include <atomic>
-
 #include "pipeline/device.hpp"
+#include "pipeline/read_log.hpp"
 #include "pipeline/records.hpp"
 
 namespace uvflow {
@@ -12,14 +11,17 @@ namespace uvflow {
 // Any thread may use it.
 class ReadAhead {
  public:
-  explicit ReadAhead(const Device& device) : device_(device) {}
+  struct Part {
+    Records* records;
+    Pol pol;
+  };
+
+  ReadAhead(const Device& device, ReadLog& log) : device_(device), log_(log) {}
 
   // Reads `count` records of each part and points the parts at them, for as long as the result
   // lives. Changes nothing if they are too large, if enough are held already, or if memory is
   // short.
-  std::shared_ptr<void> read(std::span<Records* const> parts, std::size_t count);
-
-  [[nodiscard]] std::uint64_t bytes_read() const { return bytes_read_; }
+  std::shared_ptr<void> read(std::span<const Part> parts, std::size_t count);
 
  private:
   static constexpr std::size_t buffer_count = 8;
@@ -27,10 +29,10 @@ class ReadAhead {
   std::shared_ptr<Allocation> borrow_buffer();
 
   const Device& device_;
+  ReadLog& log_;
   std::mutex mutex_;
   std::array<Allocation, buffer_count> buffers_;  // each allocated when it is first needed
   std::array<bool, buffer_count> borrowed_{};
-  std::atomic<std::uint64_t> bytes_read_ = 0;
 };
 
 }  // namespace uvflow

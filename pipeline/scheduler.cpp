@@ -26,9 +26,9 @@ Scheduler::Scheduler(std::unique_ptr<Backend> backend, const PipelineSettings& s
       buffers_chosen_(settings.buffers > 0),
       buffers_(buffers_chosen_ ? settings.buffers : default_buffers),
       threads_(settings.threads > 0 ? settings.threads : available_cores()),
-      profiler_(started, settings.kept_spans),
+      profiler_(started, settings.kept_spans, settings.times_device),
       device_(std::move(backend), profiler_, streams_chosen_ ? settings.streams : default_streams,
-              serial_, settings.memory_bytes, settings.times_device),
+              serial_, settings.memory_bytes),
       intake_(device_, threads_, serial_ ? std::function([this] { wait_until_idle(); }) : nullptr),
       outlet_(device_, std::max(threads_, 2), serial_) {}
 

@@ -9,7 +9,15 @@ namespace {
 constexpr std::size_t group = 16;
 constexpr std::size_t max_unread = 4096;
 
+bool fills_link(const Work& work) {
+  return work.stage == Stage::upload && work.bytes >= std::size_t{4} << 20;
+}
+
 }  // namespace
+
+bool StageTimers::wants(const Work& work) const {
+  return profiler_.times_device() || fills_link(work);
+}
 
 Timer StageTimers::take() {
   if (spare_.empty() && unread_.size() >= 2 * group) {
@@ -42,7 +50,12 @@ std::vector<Event*> StageTimers::last_stops(std::size_t count) const {
 void StageTimers::read_oldest(std::size_t count) {
   for (; count > 0; --count, unread_.pop_front()) {
     const TimedStage& stage = unread_.front();
-    profiler_.record(stage.work, stage.lane, backend_.period_between(*stage.start, *stage.stop));
+    const Period period = backend_.period_between(*stage.start, *stage.stop);
+    profiler_.record(stage.work, stage.lane, period);
+    if (fills_link(stage.work)) {
+      upload_bytes_per_ns_ =
+          std::max(upload_bytes_per_ns_, stage.work.bytes / (1e6 * to_ms(period.length)));
+    }
   }
 }
 

@@ -2,7 +2,10 @@
 
 namespace uvflow {
 
-StagingRing::StagingRing(Device& device) : memory_(device, MemorySpace::pinned) {
+StagingRing::StagingRing(Device& device)
+    : profiler_(device.profiler()),
+      timeline_lane_(profiler_.add_lane("staging")),
+      memory_(device, MemorySpace::pinned) {
   for (Place& place : places_) place.uploaded = device.backend().make_event(EventUse::long_wait);
 }
 
@@ -25,6 +28,8 @@ StagingRing::Place& StagingRing::take() {
   Place& place = *idle_.front();
   idle_.pop_front();
   lock.unlock();
+  if (place.uploaded->reached()) return place;
+  const HostTimer timer(profiler_, timeline_lane_, {Stage::wait_input});
   place.uploaded->wait();
   return place;
 }

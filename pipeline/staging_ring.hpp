@@ -26,6 +26,8 @@ class StagingRing {
   // Few enough to stay in the cache, which spares the host's memory two passes.
   static constexpr std::size_t place_count = 4;
 
+  Profiler& profiler_;
+  int timeline_lane_;
   Storage memory_;
   std::array<Place, place_count> places_;
   std::mutex mutex_;

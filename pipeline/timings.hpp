@@ -83,7 +83,7 @@ struct Timings {
   double startup_ms = 0;  // opening the device
   double wall_ms = 0;     // start-up included
   // How many of reading, uploading, computing, downloading and writing ran at once, on average,
-  // while any did: 1 for a serial run, and at most 5.
+  // while any did: 1 for a serial run, at most 5, and 0 if the device was not timed.
   double overlap = 0;
   std::string bottleneck;           // in plain words, such as "reading input (busy 83% of the run)"
   std::vector<StageTiming> stages;  // those that ran, in Stage order

@@ -99,9 +99,11 @@ class Worker {
 
   void read_ahead(OpenedJob& opened) {
     if (opened.job.outcome.status() != Status::ok || opened.job.slice) return;
-    // A fault is left for the job to meet, as it may lie in data that the job does not need.
+    // A fault is left for the job to meet and to report.
     error_of([&] {
-      std::visit([&](auto& input) { opened.read_ahead = imager_.read_ahead(input); }, opened.input);
+      std::visit(
+          [&](auto& input) { opened.read_ahead = imager_.read_ahead(input, opened.job.settings); },
+          opened.input);
     });
   }
 

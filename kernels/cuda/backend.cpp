@@ -47,7 +47,9 @@ Clock::duration time_between(Event& start, Event& stop) {
 using cuda::run;
 
 void run(const Copy& op, Stream& stream) {
-  if (stream.rehearsing() || op.bytes_moved() == 0) return;
+  if (op.bytes_moved() == 0) return;
+  // Its kernel is loaded with a stream's first copy, as loading later could wait for the device.
+  if (stream.rehearsing() || can_be_paced(op)) return run_paced(op, stream);
   const std::size_t length = op.first_run.size();
   const bool contiguous = op.count == 1 || (op.from_stride == length && op.to_stride == length);
   check(contiguous ? cudaMemcpyAsync(op.to, op.first_run.data(), length * op.count,

@@ -11,6 +11,9 @@ inline constexpr int clean_candidates = 4096;
 // Fails if this build holds no code that the current device can run.
 cudaError_t probe_kernels();
 
+bool can_be_paced(const Copy& op);
+void run_paced(const Copy& op, Stream& stream);
+
 void run(const SumWeights& op, Stream& stream);
 void run(const Aggregate& op, Stream& stream);
 void run(const Shift& op, Stream& stream);

@@ -2,7 +2,7 @@
 
 #include <gmock/gmock.h>
 
-#include <atomic>
+#include <random>
 
 #include "kernels/error.hpp"
 #include "tests/support/random_planes.hpp"
@@ -69,21 +69,52 @@ TEST_P(Reading, AFailureInAnyPieceEndsOnlyItsJob) {
 TEST_P(Reading, ASmallInputIsReadAheadOnceAndALargeOneIsLeft) {
   Pipeline imager = make_imager();
   PlaneInput large = planes.input();
-  EXPECT_EQ(imager.read_ahead(large), nullptr);
+  EXPECT_EQ(imager.read_ahead(large, {}), nullptr);
 
   const RandomPlanes small = RandomPlanes{.frame_count = 3, .has_weights = true}.fill(2);
   PlaneInput input = small.input();
-  const std::shared_ptr<void> held = imager.read_ahead(input);
+  const std::shared_ptr<void> held = imager.read_ahead(input, {});
   for (CorrelationPlanes& one : input.correlations) one.parts[0].read = nullptr;
   EXPECT_LT(small.worst_error(image(imager, input)), 2e-6);
   EXPECT_EQ(imager.bytes_read(), 3 * 4 * 16 * 12 * 12);
 }
 
-TEST_P(Reading, OnlyAFewInputsAreHeldAheadAndNoneUnderATightCap) {
+TEST_P(Reading, OnlyThePlanesThatAreNeededAreReadAhead) {
+  Pipeline imager = make_imager();
+  PlaneInput input = RandomPlanes{.correlations = {-5, -6, -7, -8}}.fill(2).input();
+  EXPECT_NE(imager.read_ahead(input, {.pols = {Pol::V}}), nullptr);
+  EXPECT_EQ(imager.bytes_read(), 2 * 16 * 12 * 8);
+  EXPECT_EQ(imager.timings().stages.back().polarisations.size(), 2);
+}
+
+TEST_P(Reading, APacedDownloadFillsItsRunsAndNothingElse) {
+  const auto backend = open_backend();
+  const auto queue = backend->make_queue();
+  constexpr std::size_t count = 3, stride = 80'000;
+  const Allocation device = backend->allocate(MemorySpace::device, count * stride);
+  const Allocation pinned = backend->allocate(MemorySpace::pinned, count * stride);
+  std::vector<std::byte> bytes(count * stride);
+  std::ranges::generate(bytes,
+                        [random = std::mt19937(1)]() mutable { return std::byte(random() | 1); });
+  queue->enqueue(copy_of<std::byte>(bytes, device.get()));
+  for (const std::size_t length : {16, 70'000, 70'004}) {
+    std::fill_n(pinned.get(), bytes.size(), std::byte{0});
+    Copy copy = copy_of<std::byte>({device.get(), length}, pinned.get(), count, length, stride);
+    copy.spread_over_ns = 1e6;
+    queue->enqueue(copy);
+    queue->drain();
+    std::vector<std::byte> wanted(bytes.size());
+    for (std::size_t i = 0; i < count; ++i)
+      std::copy_n(&bytes[i * length], length, &wanted[i * stride]);
+    EXPECT_TRUE(std::equal(wanted.begin(), wanted.end(), pinned.get())) << length;
+  }
+}
+
+TEST_P(Reading, OnlyAFewInputsAreHeldAheadAndNoneAgainstATightCap) {
   const RandomPlanes small = RandomPlanes{}.fill(2);
   const auto read_ahead = [&](Pipeline& imager) {
     PlaneInput input = small.input();
-    return imager.read_ahead(input);
+    return imager.read_ahead(input, {});
   };
   Pipeline imager = make_imager();
   std::vector<std::shared_ptr<void>> held(20);
@@ -94,7 +125,7 @@ TEST_P(Reading, OnlyAFewInputsAreHeldAheadAndNoneUnderATightCap) {
   EXPECT_NE(read_ahead(imager), nullptr);
 
   Pipeline capped = make_imager({.memory_bytes = 64 * mib});
-  EXPECT_EQ(read_ahead(capped), nullptr);
+  EXPECT_EQ(read_ahead(capped) == nullptr, GetParam() == "cpu");
 }
 
 UVFLOW_ON_EACH_BACKEND(Reading);

@@ -313,6 +313,7 @@ TEST_P(Scheduling, WithoutTimersTheImagesAreTheSameAndOnlyHostStagesAreReported)
   EXPECT_EQ(workload.failures(), 0);
   std::vector<Stage> stages;
   for (const StageTiming& stage : imager.timings().stages) stages.push_back(stage.stage);
+  EXPECT_THAT(imager.timings().bottleneck, testing::StartsWith("unknown"));
   EXPECT_THAT(stages, testing::IsSupersetOf({Stage::read, Stage::write}));
   EXPECT_THAT(stages, testing::Each(testing::Not(testing::AnyOf(Stage::upload, Stage::grid,
                                                                 Stage::fft, Stage::download))));
