@@ -4,7 +4,7 @@ namespace uvflow {
 
 StagingRing::StagingRing(Device& device)
     : profiler_(device.profiler()),
-      timeline_lane_(profiler_.add_lane("staging")),
+
       memory_(device, MemorySpace::pinned) {
   for (Place& place : places_) place.uploaded = device.backend().make_event(EventUse::long_wait);
 }
@@ -29,7 +29,8 @@ StagingRing::Place& StagingRing::take() {
   idle_.pop_front();
   lock.unlock();
   if (place.uploaded->reached()) return place;
-  const HostTimer timer(profiler_, timeline_lane_, {Stage::wait_input});
+  if (!timeline_lane_) timeline_lane_ = profiler_.add_lane("staging");
+  const HostTimer timer(profiler_, *timeline_lane_, {Stage::wait_input});
   place.uploaded->wait();
   return place;
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <condition_variable>
+#include <optional>
 
 #include "pipeline/device.hpp"
 
@@ -18,8 +19,9 @@ class StagingRing {
 
   // Makes every place at least that large. The driving thread calls it before each round of taking.
   void arrange(std::size_t least_bytes);
-  // Waits for the one put back longest ago, and for its upload. Any thread may call these two.
+  // Waits for the one put back longest ago, and for its upload. One thread at a time calls it.
   Place& take();
+  // Any thread may.
   void put_back(Place& place);
 
  private:
@@ -27,7 +29,7 @@ class StagingRing {
   static constexpr std::size_t place_count = 4;
 
   Profiler& profiler_;
-  int timeline_lane_;
+  std::optional<int> timeline_lane_;  // added when it first waits
   Storage memory_;
   std::array<Place, place_count> places_;
   std::mutex mutex_;

@@ -2,7 +2,6 @@
 
 #include <deque>
 #include <future>
-#include <ranges>
 #include <utility>
 
 #include "io/batch/job_sink.hpp"
@@ -87,7 +86,8 @@ class Worker {
   }
 
   void read_ahead() {
-    for (Opening& opening : opening_ | std::views::take(max_read_ahead)) {
+    for (std::size_t i = 0; i < std::min<std::size_t>(opening_.size(), max_read_ahead); ++i) {
+      Opening& opening = opening_[i];
       if (std::exchange(opening.is_read_ahead, true)) continue;
       opening.jobs = readers_.submit([this, opened = std::move(opening.jobs)]() mutable {
         std::vector<OpenedJob> jobs = opened.get();

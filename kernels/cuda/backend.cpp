@@ -11,11 +11,13 @@ namespace uvflow {
 namespace cuda {
 namespace {
 
+// Readers and writers use events too, and without a scope would start CUDA on the first GPU.
 class CudaEvent final : public Event {
  public:
   explicit CudaEvent(EventUse use) {
     const unsigned timing = use == EventUse::timing ? 0 : cudaEventDisableTiming;
     const unsigned sleeping = use == EventUse::long_wait ? cudaEventBlockingSync : 0;
+    check(cudaGetDevice(&device_), "finding the current device");
     check(cudaEventCreateWithFlags(&handle_, timing | sleeping), "creating an event");
   }
   CudaEvent(const CudaEvent&) = delete;
@@ -23,15 +25,20 @@ class CudaEvent final : public Event {
   ~CudaEvent() override { cudaEventDestroy(handle_); }
 
   bool reached() override {
+    const DeviceScope scope(device_);
     const cudaError_t status = cudaEventQuery(handle_);
     if (status != cudaErrorNotReady) check(status, "running queued work");
     return status == cudaSuccess;
   }
-  void wait() override { check(cudaEventSynchronize(handle_), "running queued work"); }
+  void wait() override {
+    const DeviceScope scope(device_);
+    check(cudaEventSynchronize(handle_), "running queued work");
+  }
 
   [[nodiscard]] cudaEvent_t handle() const { return handle_; }
 
  private:
+  int device_ = 0;
   cudaEvent_t handle_ = nullptr;
 };
 
@@ -85,9 +92,11 @@ class CudaQueue final : public Queue {
     std::visit([&](const auto& op) { run(op, stream_); }, operation);
   }
   void record(Event& event) override {
+    const DeviceScope scope(device_);
     check(cudaEventRecord(handle_of(event), stream_.handle()), "recording an event");
   }
   void wait(Event& event) override {
+    const DeviceScope scope(device_);
     check(cudaStreamWaitEvent(stream_.handle(), handle_of(event)), "ordering streams");
   }
   void drain() override { check(cudaStreamSynchronize(stream_.handle()), "running queued work"); }
