@@ -51,7 +51,7 @@ def bare_copy(bench: Bench, case: str, folder: Path) -> Result:
         with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as threads:
             list(threads.map(copy, folder.iterdir()))
         times_ms.append(1e3 * (time.perf_counter() - start) / BATCH)
-    return Result(case, "floor: copying alone", times_ms)
+    return Result(case, "copying alone", times_ms)
 
 
 def planes_files(bench: Bench, case: str) -> list[Result]:

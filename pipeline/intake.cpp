@@ -59,9 +59,11 @@ class Intake::Transfer {
     if (largest_read_ > 0 && is_staged())
       intake_.staging_.arrange(round_up(largest_read_, task_bytes));
     announce_queued();
+    const Clock::time_point start = Clock::now();
     intake_.readers_.for_ranges(reader_count(), 1, [&](std::size_t /*first*/, std::size_t /*end*/) {
       attempt([&] { take_part(); });
     });
+    if (bytes_to_read_ > 0) intake_.time_reading_ += Clock::now() - start;
     if (error_) std::rethrow_exception(error_);
   }
 

@@ -58,6 +58,8 @@ class Intake {
 
   ThreadPool& readers() { return readers_; }
   ReadLog& log() { return log_; }
+  // In all the calls of `fetch` that had something to read.
+  [[nodiscard]] Clock::duration time_reading() const { return time_reading_; }
 
  private:
   class Transfer;
@@ -68,6 +70,7 @@ class Intake {
   std::deque<InputSlot> slots_;
   StagingRing staging_;
   std::size_t slot_in_use_ = 0;
+  Clock::duration time_reading_{};
   ThreadPool readers_;
 };
 

@@ -40,6 +40,10 @@ class Pipeline::Engine {
   ~Engine() { settle(); }
 
   bool run(Destination& destination, const std::function<void(Delivery&, JobResult&)>& job) {
+    const auto clock_less_reading = [&] {
+      return Clock::now() - scheduler.intake().time_reading();
+    };
+    const Clock::time_point start = clock_less_reading();
     Delivery delivery(scheduler, std::move(destination.sink), std::move(destination.on_done));
     JobResult result;
     try {
@@ -58,6 +62,7 @@ class Pipeline::Engine {
     const bool is_under_way = result.error.empty();
     if (!is_under_way) drain();
     delivery.close(std::move(result));
+    scheduler.profiler().add_driving(clock_less_reading() - start);
     return is_under_way;
   }
 

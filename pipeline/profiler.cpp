@@ -71,6 +71,7 @@ void Profiler::restart(std::size_t least_kept_spans) {
   stages_.clear();
   busy_ = {};
   any_busy_ = {};
+  driving_ms_ = 0;
   spans_.clear();
   dropped_spans_ = 0;
 }
@@ -106,6 +107,11 @@ void Profiler::record(const Work& work, int lane, Period period) {
   } else {
     ++dropped_spans_;
   }
+}
+
+void Profiler::add_driving(Clock::duration length) {
+  const std::lock_guard lock(mutex_);
+  driving_ms_ += to_ms(length);
 }
 
 Timings Profiler::timings() const {
@@ -151,8 +157,13 @@ std::string Profiler::bottleneck(double wall_ms) const {
   // The previews of skipped jobs hold the scheduler up without its waiting for an output.
   const bool writing_held_up =
       total_ms(Stage::wait_output) > 0.25 * writing_ms || total_ms(Stage::preview) > 0.5 * wall_ms;
-  const std::array<std::pair<double, std::string_view>, 7> suspects{{
-      {busy_[reading].total_ms(), "reading input"},
+  // Small inputs are read ahead, which holds nothing up while the scheduler is never idle.
+  const double scheduling_ms = driving_ms_ - total_ms(Stage::wait_input) -
+                               total_ms(Stage::wait_device) - total_ms(Stage::wait_output);
+  const bool never_idle = scheduling_ms > 0.6 * (wall_ms - startup_ms_);
+  const std::array<std::pair<double, std::string_view>, 8> suspects{{
+      {never_idle ? 0 : busy_[reading].total_ms(), "reading input"},
+      {scheduling_ms - total_ms(Stage::plan), "launching small jobs"},
       {busy_[uploading].total_ms(), "uploading to the GPU"},
       {busy_[computing].total_ms(), "computing"},
       {busy_[downloading].total_ms(), "downloading from the GPU"},

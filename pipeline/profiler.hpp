@@ -64,6 +64,8 @@ class Profiler {
   int thread_lane(std::string_view role);
 
   void record(const Work& work, int lane, Period period);
+  // Time that the submitting thread spent in a job, other than in reading.
+  void add_driving(Clock::duration length);
   [[nodiscard]] Timings timings() const;  // up to now
 
  private:
@@ -88,6 +90,7 @@ class Profiler {
   std::map<Stage, StageRecord> stages_;
   std::array<BusyTime, resources> busy_;
   BusyTime any_busy_;
+  double driving_ms_ = 0;
   std::vector<TimedSpan> spans_;
   std::uint64_t dropped_spans_ = 0;
 };

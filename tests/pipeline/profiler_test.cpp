@@ -57,5 +57,13 @@ TEST_F(Profiling, WritingIsTheBottleneckOnlyIfItHeldTheRunUp) {
   EXPECT_THAT(profiler.timings().bottleneck, StartsWith("writing"));
 }
 
+TEST_F(Profiling, ReadingAheadIsNoBottleneckWhileTheSchedulerIsNeverIdle) {
+  record(Stage::read, 0, 90);
+  profiler.add_driving(std::chrono::seconds(80));
+  EXPECT_THAT(profiler.timings().bottleneck, StartsWith("launching"));
+  record(Stage::wait_input, 0, 80);
+  EXPECT_THAT(profiler.timings().bottleneck, StartsWith("reading"));
+}
+
 }  // namespace
 }  // namespace uvflow
