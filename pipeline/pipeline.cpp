@@ -4,6 +4,7 @@
 #include "pipeline/plane_job.hpp"
 #include "pipeline/prediction_job.hpp"
 #include "pipeline/read_ahead.hpp"
+#include "pipeline/recipe.hpp"
 #include "pipeline/visibility_job.hpp"
 
 namespace uvflow {
@@ -149,7 +150,9 @@ bool Pipeline::predict(const VisibilityInput& input, const SkyModel& model,
 
 std::shared_ptr<void> Pipeline::read_ahead(PlaneInput& input, const ImageSettings& settings) {
   std::vector<ReadAhead::Part> parts;
-  for (const int correlation : correlations_needed(input, settings)) {
+  const std::vector<Recipe> recipes =
+      recipes_for(cube_shape(input, settings).pols, input.pols(), input.convention);
+  for (const int correlation : correlations_in(recipes)) {
     CorrelationPlanes& planes = input.correlations.at(correlation);
     for (Records& part : planes.parts) parts.push_back({&part, planes.pol});
   }

@@ -39,9 +39,8 @@ class PlaneJob {
     if (settings.clean)
       cleaner_.emplace(*settings.clean, shape_, true, transform_accuracy, device_,
                        workspace.cleaning);
-    for (const Pol pol : shape_.pols)
-      recipes_.push_back(recipe_for(pol, input.pols(), input.convention));
-    needed_ = correlations_needed(input, settings);
+    recipes_ = recipes_for(shape_.pols, input.pols(), input.convention);
+    needed_ = correlations_in(recipes_);
   }
 
   void run(JobResult& result, const std::function<void(double)>& on_progress) {
@@ -287,16 +286,6 @@ CubeShape cube_shape(const PlaneInput& input, const ImageSettings& settings) {
   shape.products = products_of(settings);
   shape.frame_count = input.frame_count;
   return shape;
-}
-
-std::vector<int> correlations_needed(const PlaneInput& input, const ImageSettings& settings) {
-  std::vector<int> needed;
-  for (const Pol pol : cube_shape(input, settings).pols) {
-    for (const Recipe::Term& term : recipe_for(pol, input.pols(), input.convention).terms) {
-      if (std::ranges::count(needed, term.correlation) == 0) needed.push_back(term.correlation);
-    }
-  }
-  return needed;
 }
 
 void image_planes(const PlaneInput& input, const ImageSettings& settings, Scheduler& scheduler,

@@ -28,7 +28,4 @@ void image_planes(const PlaneInput& input, const ImageSettings& settings, Schedu
                   PlaneWorkspace& workspace, Delivery& delivery, JobResult& result,
                   const std::function<void(double)>& on_progress);
 
-// In the order of their first use.
-std::vector<int> correlations_needed(const PlaneInput& input, const ImageSettings& settings);
-
 }  // namespace uvflow

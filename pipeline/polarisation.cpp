@@ -142,6 +142,24 @@ Recipe recipe_for(Pol wanted, std::span<const Pol> correlations, StokesConventio
                        : "the data can give " + names_of(formable)));
 }
 
+std::vector<Recipe> recipes_for(std::span<const Pol> wanted, std::span<const Pol> correlations,
+                                StokesConvention convention) {
+  std::vector<Recipe> recipes;
+  recipes.reserve(wanted.size());
+  for (const Pol pol : wanted) recipes.push_back(recipe_for(pol, correlations, convention));
+  return recipes;
+}
+
+std::vector<int> correlations_in(std::span<const Recipe> recipes) {
+  std::vector<int> taken;
+  for (const Recipe& recipe : recipes) {
+    for (const Recipe::Term& term : recipe.terms) {
+      if (std::ranges::count(taken, term.correlation) == 0) taken.push_back(term.correlation);
+    }
+  }
+  return taken;
+}
+
 std::vector<Pol> default_plane_polarisations(std::span<const Pol> correlations) {
   const std::vector<Pol> formable = formable_polarisations(correlations);
   if (index_of(Pol::I, formable) && index_of(Pol::Q, formable) && index_of(Pol::U, formable) &&

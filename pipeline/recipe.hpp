@@ -20,6 +20,11 @@ std::vector<Pol> formable_polarisations(std::span<const Pol> correlations);
 
 // Throws, listing what can be formed, if `wanted` cannot.
 Recipe recipe_for(Pol wanted, std::span<const Pol> correlations, StokesConvention convention);
+std::vector<Recipe> recipes_for(std::span<const Pol> wanted, std::span<const Pol> correlations,
+                                StokesConvention convention);
+
+// The correlations that they take, in the order of their first use.
+std::vector<int> correlations_in(std::span<const Recipe> recipes);
 
 // What gridded planes give by default: every plane, with four correlations becoming IQUV.
 std::vector<Pol> default_plane_polarisations(std::span<const Pol> correlations);

@@ -48,10 +48,7 @@ VisibilityJob::VisibilityJob(const VisibilityInput& input, const ImageSettings& 
 }
 
 void VisibilityJob::choose(const std::vector<Pol>& pols) {
-  std::vector<Recipe> recipes;
-  recipes.reserve(pols.size());
-  for (const Pol pol : pols)
-    recipes.push_back(recipe_for(pol, input_.correlations, input_.convention));
+  const std::vector<Recipe> recipes = recipes_for(pols, input_.correlations, input_.convention);
   pols_ = pols;
   store_.emplace(input_, frames_, recipes, scheduler_, workspace_.samples);
   store_started_ = false;
