@@ -45,6 +45,10 @@ def result_from(case: str, program: str, printed: dict[str, Any]) -> Result:
     return Result(case, program, figures[0], figures[1], figures[2], printed)
 
 
+def file_name(words: str) -> str:
+    return "".join(filter(str.isalnum, words))
+
+
 def output_of(*words: Word) -> str:
     return subprocess.run(
         [str(word) for word in words], check=True, stdout=subprocess.PIPE, text=True

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from headline import Case, checked
-from measure import Bench, Result
+from measure import Bench, Result, file_name
 
 # Of the machine that docs/performance.md describes.
 READ_BYTES_PER_MS = 50e6
@@ -51,12 +51,10 @@ def imaging(
     """Only naturally weighted images of one frame can be checked, from inputs that fit memory."""
 
     def case(bench: Bench, name: str) -> list[Result]:
-        source = bench.simulate(
-            "".join(filter(str.isalnum, made_with)) + ".fits", *made_with.split()
-        )
+        source = bench.simulate(file_name(made_with) + ".fits", *made_with.split())
         given = gzipped(source) if packed else source
         if copies:
-            given = bench.copies("".join(filter(str.isalnum, name)), [given], copies)
+            given = bench.copies(file_name(name), [given], copies)
         result = bench.command(name, given, *options.split())
         if check:
             image = f"{copies - 1 if copies else source.stem}-dirty.fits"

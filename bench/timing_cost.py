@@ -5,7 +5,7 @@ from collections.abc import Callable
 from functools import partial
 
 from headline import Case, geometry_options
-from measure import Bench, Result, Word, time_process
+from measure import Bench, Result, Word, file_name, time_process
 
 Run = Callable[[bool], float]  # milliseconds, given whether stages are timed
 
@@ -35,7 +35,7 @@ def on_files(
     made_with: str, count: int, options: list[Word], bench: Bench, case: str
 ) -> list[Result]:
     """The timed run also prints its lines and its table."""
-    name = "".join(filter(str.isalnum, case))
+    name = file_name(case)
     folder = bench.copies(name, [bench.simulate(f"{name}.fits", *made_with.split())], count)
     command = [bench.programs / "uvflow", "image", folder, "-o", bench.out, *options]
 

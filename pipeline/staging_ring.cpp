@@ -3,9 +3,7 @@
 namespace uvflow {
 
 StagingRing::StagingRing(Device& device)
-    : profiler_(device.profiler()),
-
-      memory_(device, MemorySpace::pinned) {
+    : profiler_(device.profiler()), memory_(device, MemorySpace::pinned) {
   for (Place& place : places_) place.uploaded = device.backend().make_event(EventUse::long_wait);
 }
 

@@ -1,5 +1,4 @@
 #include "io/model/sky_image.hpp"
-#include "io/fits/tile_check.hpp"
 
 #include <fmt/format.h>
 
@@ -7,6 +6,7 @@
 #include <map>
 
 #include "io/fits/observation_cards.hpp"
+#include "io/fits/tile_check.hpp"
 #include "io/planes/axis_cards.hpp"
 #include "io/planes/image_hdu.hpp"
 #include "io/uvfits/axes.hpp"

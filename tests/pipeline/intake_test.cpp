@@ -13,13 +13,20 @@ namespace {
 
 constexpr std::size_t mib = 1 << 20;
 
+// Of 40 MiB, which is more than the ring holds.
+const RandomPlanes& large_planes() {
+  static const RandomPlanes planes =
+      RandomPlanes{.u = {2560, 1280, 1}, .v = {2048, 1024, 1}, .correlations = {1}}.fill(1);
+  return planes;
+}
+
 class Reading : public OnEachBackend {
  protected:
   Reading() { hooks.has_own_memory = true; }
 
   // Calls `before` with the offset of each read.
-  PlaneInput input_with(const std::function<void(std::uint64_t)>& before) const {
-    PlaneInput input = planes.input();
+  static PlaneInput input_with(const std::function<void(std::uint64_t)>& before) {
+    PlaneInput input = large_planes().input();
     Records& part = input.correlations[0].parts[0];
     part.read = [before, real = part.read](std::uint64_t offset, std::span<std::byte> to) {
       before(offset);
@@ -28,9 +35,6 @@ class Reading : public OnEachBackend {
     return input;
   }
 
-  // Of 40 MiB, which is more than the ring holds.
-  static inline const RandomPlanes planes =
-      RandomPlanes{.u = {2560, 1280, 1}, .v = {2048, 1024, 1}, .correlations = {1}}.fill(1);
   Hooks hooks;
 };
 
@@ -45,12 +49,12 @@ TEST_P(Reading, AStalledReaderHoldsUpNoOtherPiece) {
   EXPECT_EQ(imager.bytes_read(), 40 * mib);
 
   Pipeline serial = make_imager({.streams = 1, .buffers = 1});
-  EXPECT_TRUE(stalled.pixels == image(serial, planes.input()).pixels);
+  EXPECT_TRUE(stalled.pixels == image(serial, large_planes().input()).pixels);
 }
 
 TEST_P(Reading, AFailureInAnyPieceEndsOnlyItsJob) {
   Pipeline imager({.threads = 6}, watch(open_backend(), hooks));
-  const Images right = image(imager, planes.input());
+  const Images right = image(imager, large_planes().input());
   for (const std::size_t bad : {0UL, 5 * mib, 35 * mib, 39 * mib}) {
     const auto fail = [bad](std::uint64_t offset) {
       if (offset == bad) throw Error("cannot read");
@@ -61,14 +65,14 @@ TEST_P(Reading, AFailureInAnyPieceEndsOnlyItsJob) {
     hooks.before = [left = bad](auto&...) mutable {
       if (left-- == 0) throw Error("cannot upload");
     };
-    EXPECT_EQ(image(imager, planes.input()).result.error, "cannot upload");
+    EXPECT_EQ(image(imager, large_planes().input()).result.error, "cannot upload");
   }
-  EXPECT_TRUE(right.finished && image(imager, planes.input()).pixels == right.pixels);
+  EXPECT_TRUE(right.finished && image(imager, large_planes().input()).pixels == right.pixels);
 }
 
 TEST_P(Reading, ASmallInputIsReadAheadOnceAndALargeOneIsLeft) {
   Pipeline imager = make_imager();
-  PlaneInput large = planes.input();
+  PlaneInput large = large_planes().input();
   EXPECT_EQ(imager.read_ahead(large, {}), nullptr);
 
   const RandomPlanes small = RandomPlanes{.frame_count = 3, .has_weights = true}.fill(2);
