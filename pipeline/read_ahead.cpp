@@ -1,7 +1,5 @@
 #include "pipeline/read_ahead.hpp"
 
-#include <algorithm>
-
 #include "pipeline/intake.hpp"
 
 namespace uvflow {
@@ -12,6 +10,10 @@ constexpr std::size_t buffer_bytes = std::size_t{4} << 20;
 constexpr std::size_t least_memory_bytes = std::size_t{1} << 30;
 
 }  // namespace
+
+ReadAhead::ReadAhead(const Device& device, ReadLog& log) : device_(device), log_(log) {
+  for (Allocation& buffer : buffers_) idle_.push_back(&buffer);
+}
 
 std::shared_ptr<void> ReadAhead::read(std::span<const Part> parts, std::size_t count) {
   if (device_.info().shares_host_memory && device_.memory_limit_bytes() < least_memory_bytes)
@@ -47,13 +49,13 @@ std::shared_ptr<void> ReadAhead::read(std::span<const Part> parts, std::size_t c
 
 std::shared_ptr<Allocation> ReadAhead::borrow_buffer() {
   std::unique_lock lock(mutex_);
-  const std::size_t index = std::ranges::find(borrowed_, false) - borrowed_.begin();
-  if (index == borrowed_.size()) return nullptr;
-  borrowed_.at(index) = true;
+  if (idle_.empty()) return nullptr;
+  Allocation* buffer = idle_.front();
+  idle_.pop_front();
   lock.unlock();
-  return {&buffers_.at(index), [this, index](Allocation* /*buffer*/) {
+  return {buffer, [this](Allocation* returned) {
             const std::lock_guard returning(mutex_);
-            borrowed_.at(index) = false;
+            idle_.push_back(returned);
           }};
 }
 

@@ -16,7 +16,7 @@ class ReadAhead {
     Pol pol;
   };
 
-  ReadAhead(const Device& device, ReadLog& log) : device_(device), log_(log) {}
+  ReadAhead(const Device& device, ReadLog& log);
 
   // Reads `count` records of each part and points the parts at them, for as long as the result
   // lives. Changes nothing if they are too large, if enough are held already, or if memory is
@@ -32,7 +32,7 @@ class ReadAhead {
   ReadLog& log_;
   std::mutex mutex_;
   std::array<Allocation, buffer_count> buffers_;  // each allocated when it is first needed
-  std::array<bool, buffer_count> borrowed_{};
+  std::deque<Allocation*> idle_;  // taken in turn, so that a long batch has them all from its start
 };
 
 }  // namespace uvflow
