@@ -51,7 +51,8 @@ struct Batch {
     }
   }
 
-  static void prefetch(const Spread& op, std::uint32_t number) {
+  // Unless it is inlined at once, GCC takes a function of prefetches for idle, and drops its calls.
+  static UVFLOW_INLINE void prefetch(const Spread& op, std::uint32_t number) {
     const std::uint32_t row_index = op.samples.channel_count.quotient(number);
     const std::uint32_t element = op.samples.at(number).element;
     __builtin_prefetch(op.samples.rows + row_index);

@@ -34,7 +34,7 @@ class Lines {
 };
 
 // Rows are too far apart for the hardware to see the pattern.
-inline void prefetch_ahead(const Complex* row, std::size_t pitch) {
+UVFLOW_INLINE void prefetch_ahead(const Complex* row, std::size_t pitch) {
   __builtin_prefetch(row + 12 * pitch);
 }
 
