@@ -5,15 +5,15 @@ uvflow_library(uvflow_kernels
 if(UVFLOW_CPU)
   pkg_check_modules(fftw REQUIRED IMPORTED_TARGET fftw3f)
   set(sources
-    cpu/backend.cpp cpu/clean.cpp cpu/gather.cpp cpu/line_transforms.cpp cpu/planes.cpp
-    cpu/real_transform.cpp cpu/reproject.cpp cpu/samples.cpp cpu/sort.cpp cpu/spread.cpp
-    cpu/stack.cpp)
+    cpu/aggregate.cpp cpu/backend.cpp cpu/clean.cpp cpu/decode.cpp cpu/gather.cpp
+    cpu/line_transforms.cpp cpu/real_transform.cpp cpu/reproject.cpp cpu/shift.cpp cpu/sort.cpp
+    cpu/spread.cpp cpu/stack.cpp cpu/weigh.cpp)
   target_sources(uvflow_kernels PRIVATE ${sources})
   target_link_libraries(uvflow_kernels PRIVATE PkgConfig::fftw)
   target_compile_definitions(uvflow_kernels PRIVATE UVFLOW_HAS_CPU)
   # These let loops vectorise and fuse. Unlike -ffast-math they keep NaN and the order of sums.
   set_source_files_properties(${sources} PROPERTIES
-    COMPILE_OPTIONS "-fno-math-errno;-fno-trapping-math;-ffp-contract=fast;-Wno-psabi")
+    COMPILE_OPTIONS "-fno-math-errno;-fno-trapping-math;-ffp-contract=fast;-fopenmp-simd;-Wno-psabi")
 endif()
 
 if(UVFLOW_CUDA)

@@ -1,45 +1,40 @@
 // What spreading and gathering share: sorted samples in batches, and their taps as vectors.
+// Functions that only prefetch must be inlined by force, or GCC drops the calls to them as idle.
 #pragma once
 
 #include <algorithm>
-#include <array>
 
+#include "kernels/cpu/sample_columns.hpp"
 #include "kernels/cpu/vectors.hpp"
 #include "kernels/stack.hpp"
 
 namespace uvflow::cpu {
 
-// Up to `capacity` sorted samples, a member to an array so that working them out vectorises.
-struct Batch {
-  static constexpr int capacity = 64;
-  template <typename T>
-  using Column = std::array<T, capacity>;
+inline constexpr int batch_capacity = 64;
 
-  alignas(64) Column<float> u_high, u_low, v_high, v_low, w_high, w_low, re, im;
-  Column<std::uint32_t> element;
-  Column<int> mirrored, frame, tile, column, row, layer;
-  Column<float> column_phase, row_phase, layer_phase;
+// Sorted samples, with their values and their places on the grid.
+struct Batch : SampleColumns<batch_capacity> {
+  Column<float, batch_capacity> re, im, column_phase, row_phase, layer_phase;
+  Column<int, batch_capacity> mirrored, tile, column, row, layer;
 
-  void fetch(const Spread& op, std::uint32_t first, int count, std::uint32_t end) {
+  void fetch(const Spread& op, std::uint32_t first, std::uint32_t end) {
+    count = std::min<std::uint32_t>(batch_capacity, end - first);
+    gather(op.samples, [&](int i) {
+      // Streaks are short and far apart, so each would start with a cache miss.
+      prefetch(op, op.order[std::min(first + i + batch_capacity, end - 1)]);
+      return op.order[first + i];
+    });
     for (int i = 0; i < count; ++i) {
-      // Runs are short and far apart, so each would start with a cache miss.
-      prefetch(op, op.order[std::min(first + i + capacity, end - 1)]);
-      const Sample sample = op.samples.at(op.order[first + i]);
-      const Complex value =
-          op.weights != nullptr ? op.weighted_value(sample.element) : Complex{1, 0};
-      u_high[i] = sample.u.high, u_low[i] = sample.u.low;
-      v_high[i] = sample.v.high, v_low[i] = sample.v.low;
-      w_high[i] = sample.w.high, w_low[i] = sample.w.low;
+      const Complex value = op.weights != nullptr ? op.weighted_value(element[i]) : Complex{1, 0};
       re[i] = value.re, im[i] = value.im;
-      frame[i] = sample.frame, element[i] = sample.element;
     }
   }
 
   template <bool has_w>
-  void place(const GridLayout& shared, int count) {
+  void place(const GridLayout& shared) {
     const GridLayout layout = shared.knowing(has_w);
-    for (int i = 0; i < count; ++i) {
-      const Sample sample{{u_high[i], u_low[i]}, {v_high[i], v_low[i]}, {w_high[i], w_low[i]}};
+    for (int i = 0, end = count; i < end; ++i) {
+      Sample sample = this->at(i);
       const Footprint at = layout.place(sample);
       const Complex value = value_on_grid(layout, sample, {re[i], im[i]}, at);
       re[i] = value.re, im[i] = value.im;
@@ -51,7 +46,6 @@ struct Batch {
     }
   }
 
-  // Unless it is inlined at once, GCC takes a function of prefetches for idle, and drops its calls.
   static UVFLOW_INLINE void prefetch(const Spread& op, std::uint32_t number) {
     const std::uint32_t row_index = op.samples.channel_count.quotient(number);
     const std::uint32_t element = op.samples.at(number).element;
@@ -107,15 +101,26 @@ class Patch {
     first_column_ = layout.tile_of(batch.column[i]) * layout.tile_size;
   }
 
+  [[nodiscard]] Complex* grid_row(int layer, int row) const {
+    const std::size_t stored_row = op_.layout.stored_row(first_row_ + row);
+    return op_.layer(frame_, layer) + stored_row * op_.layout.column.size;
+  }
+
+  UVFLOW_INLINE void prefetch(int layer) const {
+    for (int row = 0; row < patch_size; ++row) {
+      for (const int column : {0, patch_size / 2, patch_size - 1}) {
+        __builtin_prefetch(grid_row(layer, row) + op_.layout.stored_column(first_column_ + column));
+      }
+    }
+  }
+
   // Calls move(own, grid, floats) for one row of one layer: twice if it wraps around the grid.
   template <typename Move>
   void with_grid_row(int layer, int row, const Move& move) {
     const GridLayout& layout = op_.layout;
-    const std::size_t stored_row = layout.stored_row(first_row_ + row);
     const int first = layout.stored_column(first_column_);
     const int before_wrap = layout.column.size - first;
-    auto* grid =
-        reinterpret_cast<float*>(op_.layer(frame_, layer) + stored_row * layout.column.size);
+    auto* grid = reinterpret_cast<float*>(grid_row(layer, row));
     float* own = cells_[layer][row];
     if (before_wrap >= patch_size) return move(own, grid + 2 * first, 2 * patch_size);
     move(own, grid + 2 * first, 2 * before_wrap);
@@ -141,12 +146,10 @@ void visit_sorted(const Spread& op, ThreadPool& pool, const Make& make) {
       const Spread own = op;  // a copy, which stores cannot alias
       auto patch = make(own, lanes);
       Batch batch;
-      for (std::size_t start = first; start < end; start += Batch::capacity) {
-        const int count = std::min<std::size_t>(Batch::capacity, end - start);
-        batch.fetch(own, start, count, end);
-        own.layout.has_w ? batch.place<true>(own.layout, count)
-                         : batch.place<false>(own.layout, count);
-        for (int i = 0; i < count; ++i) patch.take(batch, i);
+      for (std::size_t start = first; start < end; start += batch_capacity) {
+        batch.fetch(own, start, end);
+        own.layout.has_w ? batch.place<true>(own.layout) : batch.place<false>(own.layout);
+        for (int i = 0; i < batch.count; ++i) patch.take(batch, i);
       }
     });
   });

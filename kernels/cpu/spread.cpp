@@ -7,10 +7,12 @@
 namespace uvflow::cpu {
 namespace {
 
-// Threads add their patches to the grid a row at a time, under that row's lock.
-class RowLocks {
+// Threads add their patches to the grid a band of rows at a time, under that band's lock.
+class BandLocks {
  public:
-  std::mutex& operator[](std::size_t row) { return locks_[row % locks_.size()].mutex; }
+  std::mutex& of(int frame, int stored_row) {
+    return locks_[(61U * frame + stored_row / patch_size) % locks_.size()].mutex;
+  }
 
  private:
   struct alignas(64) Lock {
@@ -26,7 +28,7 @@ class SumPatch : Patch<lanes> {
   using typename Base::Wide;
 
  public:
-  SumPatch(const Spread& op, RowLocks& locks) : Base(op), locks_(locks) {
+  SumPatch(const Spread& op, BandLocks& locks) : Base(op), locks_(locks) {
     std::fill_n(&aside_[0][0][0], op.layout.layer_count * patch_size * 2 * patch_size, 0.0);
   }
   SumPatch(const SumPatch&) = delete;
@@ -43,13 +45,18 @@ class SumPatch : Patch<lanes> {
     }
     typename Base::Taps taps;
     this->evaluate(batch, i, taps);
+    for (int layer = std::max(end_layer_, taps.first_layer); layer < taps.end_layer; ++layer) {
+      this->prefetch(layer);
+    }
     first_layer_ = std::min(first_layer_, taps.first_layer);
     end_layer_ = std::max(end_layer_, taps.end_layer);
+    const int support = op_.uv_kernel.support;
+    first_used_row_ = std::min(first_used_row_, batch.row[i] - this->first_row_);
+    end_used_row_ = std::max(end_used_row_, batch.row[i] - this->first_row_ + support);
 
     Wide value;
     for (int lane = 0; lane < lanes; ++lane)
       value[lane] = lane % 2 == 0 ? batch.re[i] : batch.im[i];
-    const int support = op_.uv_kernel.support;
     for (int layer = taps.first_layer; layer < taps.end_layer; ++layer) {
       Wide scaled[vectors];
       for (int v = 0; v < vectors; ++v) {
@@ -84,8 +91,13 @@ class SumPatch : Patch<lanes> {
       for_each_sum(
           [](float& sum, double& aside) { sum += static_cast<float>(std::exchange(aside, 0)); });
     }
-    for (int row = 0; row < patch_size && added_ > 0; ++row) {
-      const std::lock_guard lock(locks_[op_.layout.stored_row(this->first_row_ + row)]);
+    std::unique_lock<std::mutex> lock;
+    for (int row = first_used_row_; row < end_used_row_; ++row) {
+      std::mutex& band = locks_.of(this->frame_, op_.layout.stored_row(this->first_row_ + row));
+      if (lock.mutex() != &band) {
+        lock = {};  // first, as holding two could deadlock
+        lock = std::unique_lock(band);
+      }
       for (int layer = first_layer_; layer < end_layer_; ++layer) {
         this->with_grid_row(layer, row,
                             [](float* __restrict sums, float* __restrict grid, int count) {
@@ -94,12 +106,14 @@ class SumPatch : Patch<lanes> {
       }
     }
     first_layer_ = StackLayers::max_layers;
-    end_layer_ = added_ = 0;
+    first_used_row_ = patch_size;
+    end_layer_ = end_used_row_ = added_ = 0;
   }
 
-  RowLocks& locks_;
+  BandLocks& locks_;
   int first_layer_ = StackLayers::max_layers;  // of those in use
   int end_layer_ = 0;
+  int first_used_row_ = patch_size, end_used_row_ = 0;
   std::uint32_t added_ = 0;
   alignas(64) double aside_[StackLayers::max_layers][patch_size][2 * patch_size];
 };
@@ -107,7 +121,7 @@ class SumPatch : Patch<lanes> {
 }  // namespace
 
 void run(const Spread& op, ThreadPool& pool) {
-  RowLocks locks;
+  BandLocks locks;
   visit_sorted(op, pool,
                [&](const Spread& own, auto lanes) { return SumPatch<lanes()>(own, locks); });
 }

@@ -1,5 +1,6 @@
 // Between the two passes, a row of the grid holds the image's pixels in order, from its start.
 
+#include "kernels/cpu/columns.hpp"
 #include "kernels/cpu/kernels.hpp"
 #include "kernels/cpu/lines.hpp"
 #include "kernels/cpu/vectorised.hpp"
@@ -95,12 +96,6 @@ class Strip {
                         Complex* __restrict taken, int count) {
     std::copy_n(terms, count, taken);
     for (int x = 0; x < count; ++x) assign(terms[x], terms[x] * steps[x]);
-  }
-
-  // A part at a time, as copying a whole struct does not vectorise.
-  static void assign(Complex& to, Complex value) {
-    to.re = value.re;
-    to.im = value.im;
   }
 
   [[nodiscard]] std::size_t row_index(int layer, int row) const {

@@ -36,7 +36,8 @@ TEST_P(Arrays, OfPlanesMayHaveAnyStrides) {
 TEST_P(Arrays, OfDoublePrecisionPlanesWithWeightsGiveAPsf) {
   const std::vector<Sample> singles = random_samples(48, 2);
   const std::vector<Value> values(singles.begin(), singles.end());
-  const std::vector<double> padded_weights(6 * 11, 0.5);
+  std::vector<double> padded_weights(6 * 11, 7);
+  for (int v = 0; v < 6; ++v) std::fill_n(&padded_weights[v * 11], 8, 0.5);
   Canvas dirty({6, 8}), psf({6, 8});
   const Result result = imager->image(Planes{.values = {values.data(), {6, 8}},
                                              .weights = {padded_weights.data(), {6, 8}, {11, 1}}},

@@ -21,8 +21,9 @@ class Planes : public OnEachBackend {};
 TEST_P(Planes, MatchTheDirectSumForAnySizeOriginAndDirection) {
   Pipeline imager = make_imager();
   std::mt19937 random(1);
-  const std::vector<std::pair<int, int>> sizes{{1, 1},   {1, 6},   {7, 1},   {2, 2},  {3, 5},
-                                               {16, 16}, {17, 13}, {64, 10}, {9, 70}, {131, 32}};
+  const std::vector<std::pair<int, int>> sizes{{1, 1},  {1, 6},    {7, 1},   {2, 2},
+                                               {3, 5},  {16, 16},  {17, 13}, {64, 10},
+                                               {9, 70}, {131, 32}, {257, 3}, {600, 4}};
   for (const auto& [width, height] : sizes) {
     for (int round = 0; round < 4; ++round) {
       const auto origin = [&] { return static_cast<std::int64_t>(random() % 400) - 200; };

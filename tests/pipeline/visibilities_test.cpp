@@ -173,6 +173,57 @@ TEST_P(Visibilities, AreWeightedTaperedAndCutAsDefined) {
   }
 }
 
+// Stores the channels of several bands interleaved, so that no run may cross from one to the next.
+void interleave_bands(VisibilityInput& input, int bands) {
+  RowLayout& layout = input.layout;
+  layout.band_count = bands;
+  layout.channels_per_band /= bands;
+  for (SampleArray* array : {&layout.values, &layout.weights}) {
+    array->band_stride = array->channel_stride;
+    array->channel_stride *= bands;
+  }
+  const auto stored = input.setups[0].channels;
+  for (std::size_t i = 0; i < stored.size(); ++i)
+    input.setups[0].channels[i % bands * layout.channels_per_band + i / bands] = stored[i];
+}
+
+TEST_P(Visibilities, GiveTheDirectSumAndTheirCountWhateverTheLengthOfABand) {
+  Pipeline imager = make_imager();
+  std::mt19937 random(1);
+  int trial = 0;
+  for (const int channels : {1, 15, 16, 17, 100, 255, 256, 257, 530}) {
+    for (const int bands : {1, 2}) {
+      RandomVisibilities data{.time_count = 2,
+                              .rows_per_time = 4 + 600 / channels,
+                              .frequencies_hz = std::vector<double>(bands * channels),
+                              .correlations = {-5, -6, -7, -8},
+                              .max_uv = 520,
+                              .max_w = 300,
+                              .flagged_fraction = 0.1};
+      for (int i = 0; i < bands * channels; ++i) data.frequencies_hz[i] = 1e9 + 4e5 * i;
+      data.fill(random());
+      data.headers[1].antenna2 = data.headers[1].antenna1;
+      for (int i = 0; i < 20; ++i) {
+        data.samples[random() % data.samples.size()].re = INFINITY;
+        data.samples[random() % data.samples.size()].weight = i % 2 == 0 ? INFINITY : 0;
+      }
+      VisibilityInput input = data.input();
+      interleave_bands(input, bands);
+
+      ImageSettings settings = small;
+      settings.pols = {Pol::I, Pol::V, Pol::YY};
+      settings.weighting.scheme = static_cast<Weighting::Scheme>(++trial % 3);
+      settings.uv_wavelengths.min = 50;
+      settings.uv_metres.max = 130;
+      const Images images = image(imager, input, settings);
+      SCOPED_TRACE(testing::Message() << bands << " bands of " << channels);
+      EXPECT_LT(data.worst_error(images, settings, 0, {}, 20), 1e-4);
+      const Grid grid{small.width, small.height, small.pixel_rad, small.pixel_rad};
+      EXPECT_EQ(count_of(images, Fate::used, 2), data.terms(Pol::YY, grid, settings, {}).size());
+    }
+  }
+}
+
 TEST_P(Visibilities, AreEachAccountedFor) {
   RandomVisibilities data;
   data.fill(6);
