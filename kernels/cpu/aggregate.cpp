@@ -82,7 +82,7 @@ struct HalfRows {
     std::copy_n(origin, op.half_width(), op.x.direction > 0 ? direct : mirrored);
     Complex* __restrict falling = op.x.direction > 0 ? mirrored : direct;
     for (int kx = 0, width = op.half_width(), size = op.x.size; kx < width; ++kx)
-      memcpy(falling + kx, origin + size - kx, sizeof(Complex));
+      copy(origin[size - kx], falling[kx]);
   }
 };
 

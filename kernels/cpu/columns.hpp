@@ -19,6 +19,9 @@ UVFLOW_INLINE void assign(Complex& to, Complex value) {
   to.im = value.im;
 }
 
+// As one word, which vectorises in any order.
+UVFLOW_INLINE void copy(const Complex& from, Complex& to) { memcpy(&to, &from, sizeof to); }
+
 // Calls body(i) for each i below `count`, in any order. Unlike a plain loop's, its branches do not
 // keep it from vectorising.
 template <typename Body>

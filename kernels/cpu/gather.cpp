@@ -61,7 +61,9 @@ class ReadPatch : Patch<lanes> {
 }  // namespace
 
 void run(const Gather& op, ThreadPool& pool) {
-  visit_sorted(op.twin, pool,
+  Spread twin = op.twin;
+  twin.values = op.values;  // only so that they are prefetched
+  visit_sorted(twin, pool,
                [&](const Spread& own, auto lanes) { return ReadPatch<lanes()>(own, op); });
 }
 

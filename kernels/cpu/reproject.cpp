@@ -21,6 +21,9 @@ class Stretch {
       const AxisPosition source = op.source_of(line, first + i);
       cells_[i] = source.cell, phases_[i] = source.phase;
     }
+    // The next stretch, as the hardware loses track of so many lines.
+    const int end = cells_[stretch_length - 1] + resampling_taps;
+    for (int cell = end; cell < 2 * end - cells_[0]; cell += 16) __builtin_prefetch(moved_ + cell);
   }
 
   [[nodiscard]] float read(int i) const {

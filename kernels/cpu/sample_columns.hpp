@@ -27,18 +27,16 @@ class SampleColumns {
   // Takes the samples numbered number_of(0), number_of(1) and so on.
   template <typename NumberOf>
   void gather(SampleView view, const NumberOf& number_of) {
-    Column<Row, length> rows;
-    Column<RowChannel, length> channels;
     for (int i = 0, end = count; i < end; ++i) {
       const std::uint32_t number = number_of(i);
       const std::uint32_t row = view.channel_count.quotient(number);
       const std::uint32_t column = number - row * view.channel_count.value();
-      rows[i] = view.rows[row];
-      channels[i] = view.channels[rows[i].setup * view.setup_stride + column];
+      rows_[i] = view.rows[row];
+      channels_[i] = view.channels[view.rows[row].setup * view.setup_stride + column];
       element[i] = row * view.row_stride + column;
     }
     // Each sample now has a row and a channel to itself.
-    view.rows = rows.data(), view.channels = channels.data(), view.setup_stride = 0;
+    view.rows = rows_.data(), view.channels = channels_.data(), view.setup_stride = 0;
     for (int i = 0, end = count; i < end; ++i) place(i, view.at(i, i));
   }
 
@@ -61,6 +59,8 @@ class SampleColumns {
   }
 
   Column<float, length> u_high_, u_low_, v_high_, v_low_, w_high_, w_low_;
+  Column<Row, length> rows_;
+  Column<RowChannel, length> channels_;
 };
 
 // Consecutive samples, each with the greatest of its weights in some polarisations.

@@ -1,5 +1,3 @@
-// Between the two passes, a row of the grid holds the image's pixels in order, from its start.
-
 #include "kernels/cpu/columns.hpp"
 #include "kernels/cpu/kernels.hpp"
 #include "kernels/cpu/lines.hpp"
@@ -8,19 +6,53 @@
 namespace uvflow::cpu {
 namespace {
 
-std::size_t row_count(const StackLayers& op) {
-  return static_cast<std::size_t>(op.frame_count) * op.layout.layer_count * op.layout.stored_rows;
+// Some adjacent rows of a layer. Between the two passes they hold the image's pixels in order from
+// their start, and interleaved, so that a strip of columns is read in long pieces.
+struct Band {
+  Complex* cells;
+  int first_row, row_count;
+
+  // Counting through every frame and layer.
+  Band(const StackLayers& op, std::size_t layer, int index)
+      : cells(op.grid + layer * op.layout.layer_cells() +
+              static_cast<std::size_t>(index) * strip_width * op.layout.column.size),
+        first_row(index * strip_width),
+        row_count(std::min(strip_width, op.layout.stored_rows - first_row)) {}
+
+  [[nodiscard]] Complex* pixel(int y) const { return cells + y * row_count; }
+
+  // Calls move(cell, its place in `lines`) for every pixel. In a line, they wrap around its start.
+  template <typename Move>
+  void for_each_pixel(const StackLayers& op, const Lines& lines, const Move& move) const {
+    const auto visit = [&](auto rows) {
+      for (const auto& [first, end] : {std::pair{0, op.height / 2}, {op.height / 2, op.height}}) {
+        const int offset = op.row_element(first) - first;
+#pragma GCC ivdep
+        for (int y = first; y < end; ++y) {
+          for (int row = 0; row < rows; ++row) move(cells[y * rows + row], lines[row][y + offset]);
+        }
+      }
+    };
+    row_count == strip_width ? visit(std::integral_constant<int, strip_width>{}) : visit(row_count);
+  }
+};
+
+int bands_per_layer(const StackLayers& op) { return divide_up(op.layout.stored_rows, strip_width); }
+
+std::size_t band_count(const StackLayers& op) {
+  return static_cast<std::size_t>(op.frame_count) * op.layout.layer_count * bands_per_layer(op);
 }
 
-// Calls step(row, its index, scratch) for every row of the grid.
+// Calls step(band, its index, a line of scratch for each row) for every band of the grid.
 template <typename Step>
-void for_each_row(const StackLayers& op, ThreadPool& pool, const Step& step) {
+void for_each_band(const StackLayers& op, ThreadPool& pool, const Step& step) {
   const int length = op.layout.column.size;
-  for_each_range(pool, row_count(op), length, [&](std::size_t first, std::size_t end) {
-    const Lines lines(1, length);
-    for (std::size_t index = first; index < end; ++index)
-      step(op.grid + index * length, index, lines[0]);
-  });
+  for_each_range(
+      pool, band_count(op), strip_width * length, [&](std::size_t first, std::size_t end) {
+        const Lines lines(strip_width, length);
+        for (std::size_t index = first; index < end; ++index)
+          step(Band(op, index / bands_per_layer(op), index % bands_per_layer(op)), index, lines);
+      });
 }
 
 // `strip_width` rows of one image, taken through every layer while they are in the cache.
@@ -60,9 +92,8 @@ class Strip {
   void unstack(const UnstackLayers& op) const {
     const int length = op_.layout.row.size;
     std::array<bool, strip_width> has_flux{};
-    for (int i = 0; i < strip_width; ++i) {
+    for (int i = 0; i < count_; ++i) {
       std::fill_n(column(i), length, Complex{0, 0});
-      if (i >= count_) continue;
       const float* model = op.models + (frame_ * op_.height + first_y_ + i) * op_.width;
       has_flux[i] = std::any_of(model, model + op_.width, [](float flux) { return flux != 0; });
       if (!has_flux[i]) continue;
@@ -78,10 +109,10 @@ class Strip {
         take_term(first(i) + left_, step(i) + left_, spare(), op_.width - left_);
         transform_(spare(), column(i));
       }
-      for (int row = 0; row < op_.layout.stored_rows; ++row) {
-        Complex* to = cells(layer, row);
-        const int frequency = op_.layout.row_frequency(row);
-        for (int i = 0; i < strip_width; ++i) to[i] = column(i)[frequency];
+      for (int index = 0; index < bands_per_layer(op_); ++index) {
+        for_each_piece(layer, index, [](Complex* cells, const Complex* line, auto count) {
+          memcpy(cells, line, count * sizeof(Complex));
+        });
       }
     }
   }
@@ -98,29 +129,41 @@ class Strip {
     for (int x = 0; x < count; ++x) assign(terms[x], terms[x] * steps[x]);
   }
 
-  [[nodiscard]] std::size_t row_index(int layer, int row) const {
-    return (frame_ * op_.layout.layer_count + layer) * op_.layout.stored_rows + row;
-  }
-
-  [[nodiscard]] Complex* cells(int layer, int row) const {
-    Complex* found = op_.grid + row_index(layer, row) * op_.layout.column.size + first_y_;
-    prefetch_ahead(found, op_.layout.column.size);
-    return found;
+  // Calls move(the band's cells, their place in a column, how many) over the strip.
+  template <typename Move>
+  void for_each_piece(int layer, int index, const Move& move) const {
+    const Band band(op_, frame_ * op_.layout.layer_count + layer, index);
+    const int frequency = op_.layout.row_frequency(band.first_row);
+    const int before_wrap = std::min(op_.layout.row.size - frequency, band.row_count);
+    for (int i = 0; i < count_; ++i) {
+      Complex* cells = band.pixel(first_y_ + i);
+      __builtin_prefetch(cells + 4 * strip_width * op_.layout.column.size);
+      if (before_wrap == strip_width) {
+        move(cells, column(i) + frequency, std::integral_constant<int, strip_width>{});
+      } else {
+        move(cells, column(i) + frequency, before_wrap);
+        move(cells + before_wrap, column(i), band.row_count - before_wrap);
+      }
+    }
   }
 
   // Rows that are not stored stay zero from the first layer read.
   void read_columns(int layer, const std::vector<char>& occupied) const {
     const GridLayout& layout = op_.layout;
     const bool is_first = layer == layout.layer_count - 1;
-    for (int i = 0; i < strip_width && is_first; ++i)
+    for (int i = 0; i < count_ && is_first; ++i)
       std::fill_n(column(i), layout.row.size, Complex{0, 0});
-    for (int row = 0; row < layout.stored_rows; ++row) {
-      const int frequency = layout.row_frequency(row);
-      if (occupied[row_index(layer, row)] != 0) {
-        const Complex* from = cells(layer, row);
-        for (int i = 0; i < strip_width; ++i) column(i)[frequency] = from[i];
-      } else if (!is_first && occupied[row_index(layer + 1, row)] != 0) {
-        for (int i = 0; i < strip_width; ++i) column(i)[frequency] = {0, 0};
+    const int bands = bands_per_layer(op_);
+    const char* own = &occupied[(frame_ * layout.layer_count + layer) * bands];
+    for (int index = 0; index < bands; ++index) {
+      if (own[index] != 0) {
+        for_each_piece(layer, index, [](const Complex* cells, Complex* line, auto count) {
+          memcpy(line, cells, count * sizeof(Complex));
+        });
+      } else if (!is_first && own[bands + index] != 0) {
+        for_each_piece(layer, index, [](const Complex* /*cells*/, Complex* line, auto count) {
+          std::fill_n(line, int{count}, Complex{0, 0});
+        });
       }
     }
   }
@@ -182,14 +225,15 @@ TwoPasses plan(const UnstackLayers& op, LineTransforms& transforms) {
 }
 
 void run(const StackLayers& op, const TwoPasses& passes, ThreadPool& pool) {
-  const int below = op.height / 2;
-  std::vector<char> occupied(row_count(op));
-  for_each_row(op, pool, [&](Complex* row, std::size_t index, Complex* line) {
-    occupied[index] = static_cast<char>(!is_empty(row, op.layout.column.size));
+  const int length = op.layout.column.size;
+  std::vector<char> occupied(band_count(op));
+  for_each_band(op, pool, [&](const Band& band, std::size_t index, const Lines& lines) {
+    occupied[index] = static_cast<char>(!is_empty(band.cells, band.row_count * length));
     if (occupied[index] == 0) return;
-    (*passes.rows)(row, line);
-    std::copy_n(line + op.row_element(0), below, row);
-    std::copy_n(line, op.height - below, row + below);
+    for (int row = 0; row < band.row_count; ++row)
+      (*passes.rows)(band.cells + row * length, lines[row]);
+    band.for_each_pixel(op, lines,
+                        [](Complex& cell, const Complex& in_line) { copy(in_line, cell); });
   });
   for_each_strip(op, passes, pool, [&](const Strip& strip) { strip.stack(occupied); });
 }
@@ -198,11 +242,14 @@ void run(const UnstackLayers& op, const TwoPasses& passes, ThreadPool& pool) {
   const StackLayers& twin = op.twin;
   const int below = twin.height / 2;
   for_each_strip(twin, passes, pool, [&](const Strip& strip) { strip.unstack(op); });
-  for_each_row(twin, pool, [&](Complex* row, std::size_t /*index*/, Complex* line) {
-    std::fill_n(line + twin.height - below, twin.layout.column.size - twin.height, Complex{0, 0});
-    std::copy_n(row, below, line + twin.row_element(0));
-    std::copy_n(row + below, twin.height - below, line);
-    (*passes.rows)(line, row);
+  const int length = twin.layout.column.size;
+  for_each_band(twin, pool, [&](const Band& band, std::size_t /*index*/, const Lines& lines) {
+    band.for_each_pixel(twin, lines,
+                        [](const Complex& cell, Complex& in_line) { copy(cell, in_line); });
+    for (int row = 0; row < band.row_count; ++row) {
+      std::fill_n(lines[row] + twin.height - below, length - twin.height, Complex{0, 0});
+      (*passes.rows)(lines[row], band.cells + row * length);
+    }
   });
 }
 
