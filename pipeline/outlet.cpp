@@ -17,7 +17,7 @@ class Outlet::Job {
   bool has_weights = false;
   OutputSlot* undelivered = nullptr;  // the driving thread's
 
-  std::uint64_t non_finite_cells = 0;  // the writer's
+  std::uint64_t non_finite_cells = 0, blank_planes = 0;  // the writer's
 
   // Under the outlet's mutex.
   std::deque<std::function<void()>> steps;
@@ -148,6 +148,7 @@ void Outlet::close(const std::shared_ptr<Job>& job, JobResult result, Amendment 
     job.sink.reset();
     result.shape = job.shape;
     result.non_finite_cells = job.non_finite_cells;
+    result.blank_planes = job.blank_planes;
     std::exchange(job.completion, nullptr)(std::move(result));
   });
 }
@@ -221,6 +222,8 @@ void Outlet::write(Job& job, ImageBatch batch, std::span<const FrameSummary> sum
     if (job.sink->byte_order() == ByteOrder::big_endian)
       batch.pixel_bits = batch.pixel_bits.value_or(0) + summary.pixel_bits;
     job.non_finite_cells += summary.non_finite_cells;
+    if (job.has_weights && batch.product == Product::dirty && !(summary.weight_sum > 0))
+      ++job.blank_planes;
   }
   batch.weight_sums = weight_sums;
   if (!left_on_device.empty()) {

@@ -63,6 +63,7 @@ struct JobResult {
   std::vector<SampleAccount> samples;      // visibilities only
   std::optional<GriddingChoice> gridding;  // visibilities only
   std::vector<CleanOutcome> cleaning;      // one for each plane cleaned
+  std::uint64_t blank_planes = 0;          // NaN for want of weight, counting each polarisation
 };
 
 }  // namespace uvflow

@@ -20,7 +20,7 @@ inline auto members(InputOutcome& x) {
   auto& [a, b, c, d, e, f] = x; return std::tie(a, b, c, d, e, f);
 }
 inline auto members(JobResult& x) {
-  auto& [a, b, c, d, e, f] = x; return std::tie(a, b, c, d, e, f);
+  auto& [a, b, c, d, e, f, g] = x; return std::tie(a, b, c, d, e, f, g);
 }
 inline auto members(Preview& x) { auto& [a, b] = x; return std::tie(a, b); }
 inline auto members(RunReport& x) {

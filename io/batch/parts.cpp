@@ -32,6 +32,8 @@ JobResult sum_results(const std::vector<CubePart>& parts) {
     const JobResult& result = part.result;
     if (&part != &parts.front()) add_samples(sum.samples, result.samples);
     sum.non_finite_cells += result.non_finite_cells;
+    sum.blank_planes +=
+        is_blank(part) ? part.frames.size() * result.samples.size() : result.blank_planes;
     for (CleanOutcome plane : result.cleaning) {
       plane.frame += part.frames.first;
       sum.cleaning.push_back(plane);

@@ -120,6 +120,10 @@ std::vector<std::string> input_details(const InputOutcome& outcome) {
   if (result.non_finite_cells > 0) {
     lines.push_back(counted(result.non_finite_cells, "non-finite cell") + " counted as empty");
   }
+  if (result.blank_planes > 0) {
+    lines.push_back(counted(result.blank_planes, "polarisation plane") +
+                    " left as NaN, having no weight");
+  }
   if (result.gridding) lines.push_back(gridding_line(*result.gridding));
   for (std::string& line : sample_lines(result.samples)) lines.push_back(std::move(line));
   for (std::string& line : cleaning_lines(result.cleaning)) lines.push_back(std::move(line));

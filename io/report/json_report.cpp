@@ -74,6 +74,7 @@ Json input_json(const InputOutcome& outcome) {
           {"outputs", outcome.outputs},
           {"shape", null_unless(ok && !outcome.skipped, shape_json(result.shape))},
           {"non_finite_cells", result.non_finite_cells},
+          {"blank_planes", result.blank_planes},
           {"samples", json_array(result.samples, account_json)},
           {"gridding", result.gridding ? gridding_json(*result.gridding) : Json(nullptr)},
           {"cleaning", json_array(result.cleaning, cleaning_json)},

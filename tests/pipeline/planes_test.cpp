@@ -107,6 +107,7 @@ TEST_P(Planes, BlankAPlaneWithoutWeightAndNoOther) {
   const Images images = image(imager, planes.input());
   EXPECT_THAT(images.plane(1, 0), Each(IsNan()));
   EXPECT_EQ(images.weight_sums[1], 0);
+  EXPECT_EQ(images.result.blank_planes, 1);
   for (const int frame : {0, 2}) {
     EXPECT_LT(relative_error(images.plane(frame, 0), planes.terms(frame, Pol::I, Product::dirty),
                              planes.grid()),

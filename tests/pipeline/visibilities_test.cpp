@@ -332,6 +332,7 @@ TEST_P(Visibilities, MakeThousandsOfSnapshotsAndBlankTheEmptyOnes) {
         1e-4);
   }
   for (const int frame : {7, 2048, 2099}) EXPECT_THAT(images.plane(frame, 0), Each(IsNan()));
+  EXPECT_EQ(images.result.blank_planes, 53);
 }
 
 TEST_P(Visibilities, AreSelectedByChannelAndTime) {

@@ -17,6 +17,7 @@ class Workers : public RunningBatches {
     EXPECT_EQ(jobs, 0U);
     const JobResult &found = report.inputs[0].result, &wanted = alone.inputs[0].result;
     EXPECT_EQ(found.shape.frame_count, wanted.shape.frame_count);
+    EXPECT_EQ(found.blank_planes, wanted.blank_planes);
     for (std::size_t i = 0; i < wanted.samples.size(); ++i) {
       EXPECT_EQ(found.samples.at(i).counts, wanted.samples[i].counts);
     }

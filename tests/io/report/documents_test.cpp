@@ -50,7 +50,7 @@ TEST(JsonReport, HoldsEachInputsOutcome) {
       "outside_uv_range": 0, "beyond_pixel_limit": 0})"_json);
   EXPECT_EQ(inputs[1], R"({"input": "bad.fits", "field": null, "status": "failed",
       "error": "the file is empty", "outputs": [], "shape": null, "non_finite_cells": 0,
-      "samples": [], "gridding": null, "cleaning": [], "notes": []})"_json);
+      "blank_planes": 0, "samples": [], "gridding": null, "cleaning": [], "notes": []})"_json);
 }
 
 TEST(JsonReport, ReplacesBytesThatAreNotUtf8) {

@@ -47,10 +47,13 @@ TEST(Describe, AccountsForEverySample) {
 
 TEST(Describe, ClaimsNoScaleOrPolarisationForBarePlanes) {
   const CubeShape shape{.width = 8, .height = 4, .pols = {Pol::none}, .frame_count = 1000};
-  EXPECT_EQ(describe({.input = "a\nb", .result = {"", shape, 1}, .outputs = {"\x1b"}}),
+  EXPECT_EQ(describe({.input = "a\nb",
+                      .result = {.shape = shape, .non_finite_cells = 1, .blank_planes = 2},
+                      .outputs = {"\x1b"}}),
             "a\\x0ab -> \\x1b\n"
             "  8 x 4 pixels; 1,000 planes\n"
-            "  1 non-finite cell counted as empty\n");
+            "  1 non-finite cell counted as empty\n"
+            "  2 polarisation planes left as NaN, having no weight\n");
 }
 
 TEST(Describe, GivesBothSidesOfAnOblongPixel) {
