@@ -35,8 +35,10 @@ void for_each_cell(const PlaneCells& cells, int frame, std::size_t first, int co
   }
 }
 
+// The values are read too, since a cell that is not finite has no weight.
 double sum_weights(const PlaneCells& cells, int frame, std::size_t first, std::size_t end) {
   std::array<double, column_length> sums{};
+  const std::size_t used = std::min(sums.size(), end - first);
   const std::size_t row_cells =
       std::max({cells.real.row_cells, cells.imaginary.row_cells, cells.weight.row_cells});
   while (first < end) {
@@ -45,7 +47,12 @@ double sum_weights(const PlaneCells& cells, int frame, std::size_t first, std::s
     for_each_cell(cells, frame, first, count, [&](int i, Cell cell) { sums[i] += cell.weight; });
     first += count;
   }
-  return std::accumulate(sums.begin(), sums.end(), 0.0);
+  return std::accumulate(sums.begin(), sums.begin() + used, 0.0);
+}
+
+void note_non_finite(const Aggregate& op, const Aggregate::Term& term, int frame, int count) {
+  if (term.counts_non_finite && count > 0)
+    std::atomic_ref(op.summaries[frame].non_finite_cells) += count;
 }
 
 // Combines the terms' rows, in the plane's own order.
@@ -63,9 +70,7 @@ void sum_terms(const Aggregate& op, int frame, int row, Complex* __restrict sums
                            sums[i] + value_factor * cell.value + weight_factor * cell.weight);
                     finite += static_cast<int>(cell.finite);
                   });
-    if (term.counts_non_finite && finite < op.x.size) {
-      std::atomic_ref(op.summaries[frame].non_finite_cells) += op.x.size - finite;
-    }
+    note_non_finite(op, term, frame, op.x.size - finite);
   }
 }
 
@@ -107,6 +112,23 @@ void fold_rows(const Aggregate& op, int frame, int ky) {
   fold(op, opposite, own, op.half_row(frame, opposite_ky));
 }
 
+// For rows that are too short to repay copying.
+template <CellFormat format>
+void fold_singly(const Aggregate op, int frame) {
+  std::fill_n(op.half_row(frame, 0), op.y.size * op.pitch, Complex{0, 0});
+  for (const Aggregate::Term& term : std::span(op.terms, op.term_count)) {
+    const Complex factor = frame_factor(term, frame);
+    int non_finite = 0;
+    for (int ky = 0; ky < op.y.size; ++ky) {
+      Complex* __restrict row = op.half_row(frame, ky);
+      for (int kx = 0; kx < op.half_width(); ++kx) {
+        row[kx] = row[kx] + fold_cell<format>(op, term, factor, frame, kx, ky, non_finite);
+      }
+    }
+    note_non_finite(op, term, frame, non_finite);
+  }
+}
+
 }  // namespace
 
 void run(const SumWeights& op, ThreadPool& pool) {
@@ -126,6 +148,25 @@ void run(const SumWeights& op, ThreadPool& pool) {
 }
 
 void run(const Aggregate& op, ThreadPool& pool) {
+  if (op.x.size < 2 * least_vector_length) {
+    const CellFormat format = format_of(op);
+    return for_each_range(pool, op.frame_count, op.x.size * op.y.size,
+                          [&](std::size_t first, std::size_t end) {
+                            for (std::size_t frame = first; frame < end; ++frame) {
+                              switch (format) {
+                                case CellFormat::packed:
+                                  fold_singly<CellFormat::packed>(op, frame);
+                                  break;
+                                case CellFormat::plain:
+                                  fold_singly<CellFormat::plain>(op, frame);
+                                  break;
+                                case CellFormat::any:
+                                  fold_singly<CellFormat::any>(op, frame);
+                                  break;
+                              }
+                            }
+                          });
+  }
   const std::size_t pairs = op.y.size / 2 + 1;
   for_each_range(pool, op.frame_count * pairs, 2 * op.x.size,
                  [&](std::size_t first, std::size_t end) {

@@ -13,15 +13,6 @@ inline constexpr int least_vector_length = 16;  // that repays setting a loop up
 template <typename T, int length = column_length>
 struct alignas(64) Column : std::array<T, length> {};
 
-// A part at a time, as copying a whole struct does not vectorise.
-UVFLOW_INLINE void assign(Complex& to, Complex value) {
-  to.re = value.re;
-  to.im = value.im;
-}
-
-// As one word, which vectorises in any order.
-UVFLOW_INLINE void copy(const Complex& from, Complex& to) { memcpy(&to, &from, sizeof to); }
-
 // Calls body(i) for each i below `count`, in any order. Unlike a plain loop's, its branches do not
 // keep it from vectorising.
 template <typename Body>

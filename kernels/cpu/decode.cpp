@@ -42,6 +42,8 @@ struct Unpacked {
     const auto array_at = [](std::size_t offset) {
       return SampleArray{{0, offset}, sizeof(Term), sizeof(float)};
     };
+    const int last = mixture.term_count - 1;
+    const Complex last_factor = last == 0 ? Complex{0, 0} : mixture.factors[last];
     Row row{.fate = Fate::used};
     DecodeSamples op{.raw = {{reinterpret_cast<const std::byte*>(terms)}},
                      .layout = {.values = array_at(offsetof(Term, real)),
@@ -50,9 +52,7 @@ struct Unpacked {
                                 .weights = array_at(offsetof(Term, weight))},
                      .rows = &row,
                      .out = {.pol_count = 1,
-                             .mixtures = {{2,
-                                           {0, mixture.term_count - 1},
-                                           {mixture.factors[0], mixture.factors[1]}}},
+                             .mixtures = {{2, {0, last}, {mixture.factors[0], last_factor}}},
                              .values = {values},
                              .weights = {weights}}};
     op.layout.channels_per_band = 0;  // so that each column is its own channel, in any band
@@ -103,7 +103,8 @@ void run(const DecodeSamples& op, ThreadPool& pool) {
   const int channels = op.out.channel_count.value();
   const bool plain = op.is_plain();
   const bool has_runs = std::min(channels, op.layout.channels_per_band) >= least_vector_length &&
-                        op.out.mixtures[0].term_count > 0;
+                        std::all_of(op.out.mixtures, op.out.mixtures + op.out.pol_count,
+                                    [](const Mixture& mixture) { return mixture.term_count > 0; });
   for_each_range(pool, op.raw.count, 4 * channels, [&](std::size_t first, std::size_t end) {
     if (!plain) return decode_singly<false>(op, first, end);
     if (!has_runs) return decode_singly<true>(op, first, end);

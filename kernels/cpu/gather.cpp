@@ -62,7 +62,7 @@ class ReadPatch : Patch<lanes> {
 
 void run(const Gather& op, ThreadPool& pool) {
   Spread twin = op.twin;
-  twin.values = op.values;  // only so that they are prefetched
+  twin.values = op.values;  // with no weights they are not read, but they are prefetched
   visit_sorted(twin, pool,
                [&](const Spread& own, auto lanes) { return ReadPatch<lanes()>(own, op); });
 }

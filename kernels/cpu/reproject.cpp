@@ -21,9 +21,11 @@ class Stretch {
       const AxisPosition source = op.source_of(line, first + i);
       cells_[i] = source.cell, phases_[i] = source.phase;
     }
-    // The next stretch, as the hardware loses track of so many lines.
-    const int end = cells_[stretch_length - 1] + resampling_taps;
-    for (int cell = end; cell < 2 * end - cells_[0]; cell += 16) __builtin_prefetch(moved_ + cell);
+    // The next stretch is about as long. The hardware loses track of so many lines.
+    constexpr int cache_line = 64 / sizeof(float);
+    const float* next = moved_ + cells_[stretch_length - 1] + resampling_taps;
+    const int length = cells_[stretch_length - 1] - cells_[0] + resampling_taps;
+    for (int cell = 0; cell < length; cell += cache_line) __builtin_prefetch(next + cell);
   }
 
   [[nodiscard]] float read(int i) const {

@@ -7,8 +7,8 @@
 namespace uvflow::cpu {
 namespace {
 
-// Threads add their patches to the grid a band of rows at a time, under that band's lock.
-class BandLocks {
+// Threads add their patches to the grid a stripe of rows at a time, under that stripe's lock.
+class StripeLocks {
  public:
   std::mutex& of(int frame, int stored_row) {
     return locks_[(61U * frame + stored_row / patch_size) % locks_.size()].mutex;
@@ -28,7 +28,7 @@ class SumPatch : Patch<lanes> {
   using typename Base::Wide;
 
  public:
-  SumPatch(const Spread& op, BandLocks& locks) : Base(op), locks_(locks) {
+  SumPatch(const Spread& op, StripeLocks& locks) : Base(op), locks_(locks) {
     std::fill_n(&aside_[0][0][0], op.layout.layer_count * patch_size * 2 * patch_size, 0.0);
   }
   SumPatch(const SumPatch&) = delete;
@@ -93,10 +93,10 @@ class SumPatch : Patch<lanes> {
     }
     std::unique_lock<std::mutex> lock;
     for (int row = first_used_row_; row < end_used_row_; ++row) {
-      std::mutex& band = locks_.of(this->frame_, op_.layout.stored_row(this->first_row_ + row));
-      if (lock.mutex() != &band) {
+      std::mutex& stripe = locks_.of(this->frame_, op_.layout.stored_row(this->first_row_ + row));
+      if (lock.mutex() != &stripe) {
         lock = {};  // first, as holding two could deadlock
-        lock = std::unique_lock(band);
+        lock = std::unique_lock(stripe);
       }
       for (int layer = first_layer_; layer < end_layer_; ++layer) {
         this->with_grid_row(layer, row,
@@ -110,7 +110,7 @@ class SumPatch : Patch<lanes> {
     end_layer_ = end_used_row_ = added_ = 0;
   }
 
-  BandLocks& locks_;
+  StripeLocks& locks_;
   int first_layer_ = StackLayers::max_layers;  // of those in use
   int end_layer_ = 0;
   int first_used_row_ = patch_size, end_used_row_ = 0;
@@ -121,7 +121,7 @@ class SumPatch : Patch<lanes> {
 }  // namespace
 
 void run(const Spread& op, ThreadPool& pool) {
-  BandLocks locks;
+  StripeLocks locks;
   visit_sorted(op, pool,
                [&](const Spread& own, auto lanes) { return SumPatch<lanes()>(own, locks); });
 }

@@ -1,4 +1,3 @@
-#include "kernels/cpu/columns.hpp"
 #include "kernels/cpu/kernels.hpp"
 #include "kernels/cpu/lines.hpp"
 #include "kernels/cpu/vectorised.hpp"
@@ -8,12 +7,12 @@ namespace {
 
 // Some adjacent rows of a layer. Between the two passes they hold the image's pixels in order from
 // their start, and interleaved, so that a strip of columns is read in long pieces.
-struct Band {
+struct RowGroup {
   Complex* cells;
   int first_row, row_count;
 
   // Counting through every frame and layer.
-  Band(const StackLayers& op, std::size_t layer, int index)
+  RowGroup(const StackLayers& op, std::size_t layer, int index)
       : cells(op.grid + layer * op.layout.layer_cells() +
               static_cast<std::size_t>(index) * strip_width * op.layout.column.size),
         first_row(index * strip_width),
@@ -37,22 +36,25 @@ struct Band {
   }
 };
 
-int bands_per_layer(const StackLayers& op) { return divide_up(op.layout.stored_rows, strip_width); }
-
-std::size_t band_count(const StackLayers& op) {
-  return static_cast<std::size_t>(op.frame_count) * op.layout.layer_count * bands_per_layer(op);
+int groups_per_layer(const StackLayers& op) {
+  return divide_up(op.layout.stored_rows, strip_width);
 }
 
-// Calls step(band, its index, a line of scratch for each row) for every band of the grid.
+std::size_t group_count(const StackLayers& op) {
+  return static_cast<std::size_t>(op.frame_count) * op.layout.layer_count * groups_per_layer(op);
+}
+
+// Calls step(group, its index, a line of scratch for each row) for every group of the grid.
 template <typename Step>
-void for_each_band(const StackLayers& op, ThreadPool& pool, const Step& step) {
+void for_each_group(const StackLayers& op, ThreadPool& pool, const Step& step) {
   const int length = op.layout.column.size;
-  for_each_range(
-      pool, band_count(op), strip_width * length, [&](std::size_t first, std::size_t end) {
-        const Lines lines(strip_width, length);
-        for (std::size_t index = first; index < end; ++index)
-          step(Band(op, index / bands_per_layer(op), index % bands_per_layer(op)), index, lines);
-      });
+  for_each_range(pool, group_count(op), strip_width * length,
+                 [&](std::size_t first, std::size_t end) {
+                   const Lines lines(strip_width, length);
+                   for (std::size_t index = first; index < end; ++index)
+                     step(RowGroup(op, index / groups_per_layer(op), index % groups_per_layer(op)),
+                          index, lines);
+                 });
 }
 
 // `strip_width` rows of one image, taken through every layer while they are in the cache.
@@ -109,7 +111,7 @@ class Strip {
         take_term(first(i) + left_, step(i) + left_, spare(), op_.width - left_);
         transform_(spare(), column(i));
       }
-      for (int index = 0; index < bands_per_layer(op_); ++index) {
+      for (int index = 0; index < groups_per_layer(op_); ++index) {
         for_each_piece(layer, index, [](Complex* cells, const Complex* line, auto count) {
           memcpy(cells, line, count * sizeof(Complex));
         });
@@ -129,20 +131,21 @@ class Strip {
     for (int x = 0; x < count; ++x) assign(terms[x], terms[x] * steps[x]);
   }
 
-  // Calls move(the band's cells, their place in a column, how many) over the strip.
+  // Calls move(the group's cells, their place in a column, how many) over the strip.
   template <typename Move>
   void for_each_piece(int layer, int index, const Move& move) const {
-    const Band band(op_, frame_ * op_.layout.layer_count + layer, index);
-    const int frequency = op_.layout.row_frequency(band.first_row);
-    const int before_wrap = std::min(op_.layout.row.size - frequency, band.row_count);
+    const RowGroup group(op_, frame_ * op_.layout.layer_count + layer, index);
+    const int frequency = op_.layout.row_frequency(group.first_row);
+    constexpr int groups_ahead = 4;  // enough to cover the wait for memory
+    const int before_wrap = std::min(op_.layout.row.size - frequency, group.row_count);
     for (int i = 0; i < count_; ++i) {
-      Complex* cells = band.pixel(first_y_ + i);
-      __builtin_prefetch(cells + 4 * strip_width * op_.layout.column.size);
+      Complex* cells = group.pixel(first_y_ + i);
+      __builtin_prefetch(cells + groups_ahead * strip_width * op_.layout.column.size);
       if (before_wrap == strip_width) {
         move(cells, column(i) + frequency, std::integral_constant<int, strip_width>{});
       } else {
         move(cells, column(i) + frequency, before_wrap);
-        move(cells + before_wrap, column(i), band.row_count - before_wrap);
+        move(cells + before_wrap, column(i), group.row_count - before_wrap);
       }
     }
   }
@@ -153,14 +156,14 @@ class Strip {
     const bool is_first = layer == layout.layer_count - 1;
     for (int i = 0; i < count_ && is_first; ++i)
       std::fill_n(column(i), layout.row.size, Complex{0, 0});
-    const int bands = bands_per_layer(op_);
-    const char* own = &occupied[(frame_ * layout.layer_count + layer) * bands];
-    for (int index = 0; index < bands; ++index) {
+    const int groups = groups_per_layer(op_);
+    const char* own = &occupied[(frame_ * layout.layer_count + layer) * groups];
+    for (int index = 0; index < groups; ++index) {
       if (own[index] != 0) {
         for_each_piece(layer, index, [](const Complex* cells, Complex* line, auto count) {
           memcpy(line, cells, count * sizeof(Complex));
         });
-      } else if (!is_first && own[bands + index] != 0) {
+      } else if (!is_first && own[groups + index] != 0) {
         for_each_piece(layer, index, [](const Complex* /*cells*/, Complex* line, auto count) {
           std::fill_n(line, int{count}, Complex{0, 0});
         });
@@ -226,14 +229,14 @@ TwoPasses plan(const UnstackLayers& op, LineTransforms& transforms) {
 
 void run(const StackLayers& op, const TwoPasses& passes, ThreadPool& pool) {
   const int length = op.layout.column.size;
-  std::vector<char> occupied(band_count(op));
-  for_each_band(op, pool, [&](const Band& band, std::size_t index, const Lines& lines) {
-    occupied[index] = static_cast<char>(!is_empty(band.cells, band.row_count * length));
+  std::vector<char> occupied(group_count(op));
+  for_each_group(op, pool, [&](const RowGroup& group, std::size_t index, const Lines& lines) {
+    occupied[index] = static_cast<char>(!is_empty(group.cells, group.row_count * length));
     if (occupied[index] == 0) return;
-    for (int row = 0; row < band.row_count; ++row)
-      (*passes.rows)(band.cells + row * length, lines[row]);
-    band.for_each_pixel(op, lines,
-                        [](Complex& cell, const Complex& in_line) { copy(in_line, cell); });
+    for (int row = 0; row < group.row_count; ++row)
+      (*passes.rows)(group.cells + row * length, lines[row]);
+    group.for_each_pixel(op, lines,
+                         [](Complex& cell, const Complex& in_line) { copy(in_line, cell); });
   });
   for_each_strip(op, passes, pool, [&](const Strip& strip) { strip.stack(occupied); });
 }
@@ -243,12 +246,12 @@ void run(const UnstackLayers& op, const TwoPasses& passes, ThreadPool& pool) {
   const int below = twin.height / 2;
   for_each_strip(twin, passes, pool, [&](const Strip& strip) { strip.unstack(op); });
   const int length = twin.layout.column.size;
-  for_each_band(twin, pool, [&](const Band& band, std::size_t /*index*/, const Lines& lines) {
-    band.for_each_pixel(twin, lines,
-                        [](const Complex& cell, Complex& in_line) { copy(cell, in_line); });
-    for (int row = 0; row < band.row_count; ++row) {
+  for_each_group(twin, pool, [&](const RowGroup& group, std::size_t /*index*/, const Lines& lines) {
+    group.for_each_pixel(twin, lines,
+                         [](const Complex& cell, Complex& in_line) { copy(cell, in_line); });
+    for (int row = 0; row < group.row_count; ++row) {
       std::fill_n(lines[row] + twin.height - below, length - twin.height, Complex{0, 0});
-      (*passes.rows)(lines[row], band.cells + row * length);
+      (*passes.rows)(lines[row], group.cells + row * length);
     }
   });
 }

@@ -1,8 +1,10 @@
 // Compiles a loop once for each instruction set, and picks one at run time.
 #pragma once
 
+#include <cstring>
 #include <type_traits>
 
+#include "kernels/portable.hpp"
 #include "kernels/thread_pool.hpp"
 
 namespace uvflow::cpu {
@@ -10,6 +12,15 @@ namespace uvflow::cpu {
 // How many floats a vector register holds.
 template <int count>
 using Lanes = std::integral_constant<int, count>;
+
+// A part at a time, as copying a whole struct does not vectorise.
+UVFLOW_INLINE void assign(Complex& to, Complex value) {
+  to.re = value.re;
+  to.im = value.im;
+}
+
+// As one word, which vectorises in any order.
+UVFLOW_INLINE void copy(const Complex& from, Complex& to) { memcpy(&to, &from, sizeof to); }
 
 #ifdef __x86_64__
 template <typename Body>

@@ -21,9 +21,9 @@ class Planes : public OnEachBackend {};
 TEST_P(Planes, MatchTheDirectSumForAnySizeOriginAndDirection) {
   Pipeline imager = make_imager();
   std::mt19937 random(1);
-  const std::vector<std::pair<int, int>> sizes{{1, 1},  {1, 6},    {7, 1},   {2, 2},
-                                               {3, 5},  {16, 16},  {17, 13}, {64, 10},
-                                               {9, 70}, {131, 32}, {257, 3}, {600, 4}};
+  const std::vector<std::pair<int, int>> sizes{{1, 1},    {1, 6},   {7, 1},   {2, 2},  {3, 5},
+                                               {16, 16},  {17, 13}, {64, 10}, {9, 70}, {33, 3},
+                                               {131, 32}, {257, 3}, {600, 4}};
   for (const auto& [width, height] : sizes) {
     for (int round = 0; round < 4; ++round) {
       const auto origin = [&] { return static_cast<std::int64_t>(random() % 400) - 200; };
@@ -82,11 +82,14 @@ TEST_P(Planes, DropTheHalvesWhereStokesIsTheSumButKeepThePsfAtOne) {
 
 TEST_P(Planes, CountEachCellThatIsNotFiniteOnceAndLeaveItOut) {
   Pipeline imager = make_imager();
-  for (const bool has_weights : {false, true}) {
+  for (const auto& [width, has_weights] :
+       {std::pair{16, false}, {16, true}, {70, false}, {70, true}}) {
     RandomPlanes planes{.frame_count = 2, .correlations = linear, .has_weights = has_weights};
+    planes.u.size = width;
     planes.fill(4);
     const std::size_t components = has_weights ? 3 : 2;
-    // On the Nyquist column, on the DC column, on each side of it, and in the second frame.
+    // In a narrow plane: on the Nyquist column, on the DC column, on each side of it, and in the
+    // second frame.
     const std::vector<std::size_t> cells{16, 8, 35, 45, 200};
     for (const std::size_t cell : cells) {
       planes.numbers[cell % 4][cell * components + cell % components] =
