@@ -83,6 +83,21 @@ void ThreadPool::post(std::function<void()> task) {
   posted_.notify_one();
 }
 
+void ThreadPool::run_here(const std::function<void()>& task) {
+  std::unique_lock lock(mutex_);
+  place_freed_.wait(lock, [&] { return working_ < max_threads_; });
+  ++working_;
+  lock.unlock();
+  std::packaged_task<void()> guarded(task);
+  guarded();
+  lock.lock();
+  --working_;
+  place_freed_.notify_one();
+  if (!tasks_.empty()) posted_.notify_one();
+  lock.unlock();
+  guarded.get_future().get();
+}
+
 void ThreadPool::for_ranges(std::size_t count, std::size_t grain,
                             const std::function<void(std::size_t, std::size_t)>& body) {
   if (count == 0) return;
@@ -108,9 +123,10 @@ bool ThreadPool::add_thread() {
 void ThreadPool::work() {
   std::unique_lock lock(mutex_);
   while (true) {
-    posted_.wait(lock, [&] { return stopping_ || !tasks_.empty(); });
+    posted_.wait(lock, [&] { return stopping_ || (!tasks_.empty() && working_ < max_threads_); });
     --idle_;
     if (tasks_.empty()) return;
+    ++working_;
     std::function<void()> task = std::move(tasks_.front());
     tasks_.pop_front();
     lock.unlock();
@@ -118,6 +134,8 @@ void ThreadPool::work() {
     task = nullptr;  // its captures may post or block as they are destroyed
     lock.lock();
     ++idle_;
+    --working_;
+    place_freed_.notify_one();
   }
 }
 

@@ -37,6 +37,9 @@ class ThreadPool {
     return result;
   }
 
+  // Runs a task on the caller, in place of one of the threads. That spares two switches of thread.
+  void run_here(const std::function<void()>& task);
+
   // Calls body(first, end) over [0, count) in ranges of `grain`, on the caller and up to size() - 1
   // threads. Returns when all are done, and rethrows the first exception.
   void for_ranges(std::size_t count, std::size_t grain,
@@ -48,10 +51,11 @@ class ThreadPool {
 
   int max_threads_;
   std::mutex mutex_;
-  std::condition_variable posted_;
+  std::condition_variable posted_, place_freed_;
   std::deque<std::function<void()>> tasks_;
   std::vector<std::thread> threads_;
   std::size_t idle_ = 0;
+  int working_ = 0;  // threads and callers of run_here
   bool stopping_ = false;
 };
 

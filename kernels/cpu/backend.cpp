@@ -103,9 +103,9 @@ class CpuQueue final : public Queue {
     }
   }
 
-  // Only the pool's threads compute, so that its size limits the cores used by all queues together.
+  // In one of the pool's places, so that its size limits the cores used by all queues together.
   void compute(std::function<void()> work) {
-    post([this, work = std::move(work)] { pool_.submit(work).get(); });
+    post([this, work = std::move(work)] { pool_.run_here(work); });
   }
 
   // As on a GPU, a failure is lasting: later work is skipped, and every wait for it throws.

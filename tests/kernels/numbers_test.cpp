@@ -74,5 +74,25 @@ TEST(ThreadPool, CoversEachIndexOnceAndPassesErrorsOn) {
   EXPECT_THROW(pool.for_ranges(100, 1, fail), Error);
 }
 
+TEST(ThreadPool, CountsCallersThatRunTheirOwnTasksAgainstItsSize) {
+  ThreadPool pool(2);
+  EXPECT_THROW(pool.run_here([] { throw Error("injected"); }), Error);
+  std::atomic<int> working = 0, crowded = 0, visits = 0;
+  const auto visit = [&](std::size_t /*first*/, std::size_t /*end*/) {
+    if (++working > pool.size()) ++crowded;
+    std::this_thread::yield();
+    --working, ++visits;
+  };
+  std::vector<std::jthread> callers;
+  for (int caller = 0; caller < 5; ++caller) {
+    callers.emplace_back([&] {
+      for (int i = 0; i < 100; ++i) pool.run_here([&] { pool.for_ranges(4, 1, visit); });
+    });
+  }
+  callers.clear();
+  EXPECT_EQ(visits, 2000);
+  EXPECT_EQ(crowded, 0);
+}
+
 }  // namespace
 }  // namespace uvflow
