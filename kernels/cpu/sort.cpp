@@ -52,7 +52,7 @@ class Streaks {
   [[nodiscard]] int bin(int i) const { return bins_[starts_[i]]; }
   [[nodiscard]] int size(int i) const { return bin(i) < 0 ? 0 : starts_[i + 1] - starts_[i]; }
 
-  std::uint32_t claim(int i) const {  // NOLINT(modernize-use-nodiscard)
+  std::uint32_t claim(int i) const {
     if (bin(i) < 0) return 0;
     return std::atomic_ref(op_.bins[bin(i)]).fetch_add(size(i), std::memory_order_relaxed);
   }

@@ -11,10 +11,11 @@ namespace {
 class StripeLocks {
  public:
   std::mutex& of(int frame, int stored_row) {
-    return locks_[(61U * frame + stored_row / patch_size) % locks_.size()].mutex;
+    return locks_[(61U * frame + stored_row / stripe_rows) % locks_.size()].mutex;
   }
 
  private:
+  static constexpr int stripe_rows = 4;  // fewer than a patch has, so that neighbours can overlap
   struct alignas(64) Lock {
     std::mutex mutex;
   };
