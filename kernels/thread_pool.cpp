@@ -88,14 +88,17 @@ void ThreadPool::run_here(const std::function<void()>& task) {
   place_freed_.wait(lock, [&] { return working_ < max_threads_; });
   ++working_;
   lock.unlock();
-  std::packaged_task<void()> guarded(task);
-  guarded();
+  std::exception_ptr error;
+  try {
+    task();
+  } catch (...) {
+    error = std::current_exception();
+  }
   lock.lock();
   --working_;
   place_freed_.notify_one();
   if (!tasks_.empty()) posted_.notify_one();
-  lock.unlock();
-  guarded.get_future().get();
+  if (error) std::rethrow_exception(error);
 }
 
 void ThreadPool::for_ranges(std::size_t count, std::size_t grain,

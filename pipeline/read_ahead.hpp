@@ -2,6 +2,8 @@
 // whole, into pinned memory, while the jobs before it run.
 #pragma once
 
+#include <deque>
+
 #include "pipeline/device.hpp"
 #include "pipeline/read_log.hpp"
 #include "pipeline/records.hpp"

@@ -129,6 +129,14 @@ void fold_singly(const Aggregate op, int frame) {
   }
 }
 
+void fold_singly(const Aggregate& op, int frame) {
+  switch (format_of(op)) {
+    case CellFormat::packed: return fold_singly<CellFormat::packed>(op, frame);
+    case CellFormat::plain: return fold_singly<CellFormat::plain>(op, frame);
+    case CellFormat::any: return fold_singly<CellFormat::any>(op, frame);
+  }
+}
+
 }  // namespace
 
 void run(const SumWeights& op, ThreadPool& pool) {
@@ -149,23 +157,10 @@ void run(const SumWeights& op, ThreadPool& pool) {
 
 void run(const Aggregate& op, ThreadPool& pool) {
   if (op.x.size < 2 * least_vector_length) {
-    const CellFormat format = format_of(op);
-    return for_each_range(pool, op.frame_count, op.x.size * op.y.size,
-                          [&](std::size_t first, std::size_t end) {
-                            for (std::size_t frame = first; frame < end; ++frame) {
-                              switch (format) {
-                                case CellFormat::packed:
-                                  fold_singly<CellFormat::packed>(op, frame);
-                                  break;
-                                case CellFormat::plain:
-                                  fold_singly<CellFormat::plain>(op, frame);
-                                  break;
-                                case CellFormat::any:
-                                  fold_singly<CellFormat::any>(op, frame);
-                                  break;
-                              }
-                            }
-                          });
+    const auto fold_range = [&](std::size_t first, std::size_t end) {
+      for (std::size_t frame = first; frame < end; ++frame) fold_singly(op, frame);
+    };
+    return for_each_range(pool, op.frame_count, op.x.size * op.y.size, fold_range);
   }
   const std::size_t pairs = op.y.size / 2 + 1;
   for_each_range(pool, op.frame_count * pairs, 2 * op.x.size,

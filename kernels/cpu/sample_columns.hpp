@@ -37,7 +37,7 @@ class SampleColumns {
     }
     // Each sample now has a row and a channel to itself.
     view.rows = rows_.data(), view.channels = channels_.data(), view.setup_stride = 0;
-    for (int i = 0, end = count; i < end; ++i) place(i, view.at(i, i));
+    for (int i = 0, end = count; i < end; ++i) set(i, view.at(i, i));
   }
 
   // Takes `size` adjacent samples of one row, as its own from `start` on.
@@ -46,12 +46,12 @@ class SampleColumns {
     Row row = view.rows[row_index];
     view.channels += row.setup * view.setup_stride + column;
     view.rows = &row, view.setup_stride = 0;
-    for (int i = 0; i < size; ++i) place(start + i, view.at(0, i));
+    for (int i = 0; i < size; ++i) set(start + i, view.at(0, i));
     std::iota(&element[start], &element[start] + size, row_index * view.row_stride + column);
   }
 
  private:
-  void place(int i, const Sample& sample) {
+  void set(int i, const Sample& sample) {
     u_high_[i] = sample.u.high, u_low_[i] = sample.u.low;
     v_high_[i] = sample.v.high, v_low_[i] = sample.v.low;
     w_high_[i] = sample.w.high, w_low_[i] = sample.w.low;

@@ -40,9 +40,9 @@ class StreakSum {
   double sum_ = 0;
 };
 
-void add_to(Census& census, const Extent& extent, const auto& counted) {
-  census.extent = widest(census.extent, extent);
-  for (int fate = 0; fate < fate_count; ++fate) census.counts[fate] += counted(fate);
+void add_to(Census& census, const Census& part) {
+  census.extent = widest(census.extent, part.extent);
+  for (int fate = 0; fate < fate_count; ++fate) census.counts[fate] += part.counts[fate];
 }
 
 // As integers, which vectorise beside floats. Samples of other frames have no fate here.
@@ -73,10 +73,14 @@ Extent extent_of(const SampleRun& run, const Fates& fates, WPlane plane) {
   return from_bits<Extent>(widest_bits);
 }
 
-int count_of(int fate, const Fates& fates, int count) {
-  int found = 0;  // std::count's is twice as wide
-  for (int i = 0; i < count; ++i) found += static_cast<int>(fates[i] == fate);
-  return found;
+Census census_of(const SampleRun& run, const Fates& fates, WPlane plane) {
+  Census census{extent_of(run, fates, plane)};
+  for (int fate = 0; fate < fate_count; ++fate) {
+    int found = 0;  // std::count's is twice as wide
+    for (int i = 0; i < run.count; ++i) found += static_cast<int>(fates[i] == fate);
+    census.counts[fate] = found;
+  }
+  return census;
 }
 
 // Cell 0 stands in for samples that are not used. The cells are fetched, as they lie far apart.
@@ -148,12 +152,11 @@ void run(const Weigh& op, ThreadPool& pool) {
     for_each_run(op.samples, op.pol, op.pol + 1, first, end, [&](const SampleRun& run) {
       Fates fates;
       find_fates(op.limits, run, fates);
-      add_to(part, extent_of(run, fates, *op.plane),
-             [&](int fate) { return count_of(fate, fates, run.count); });
+      add_to(part, census_of(run, fates, *op.plane));
       if (op.totals != nullptr) give_weights(op, run, fates, totals.data());
     });
     const std::lock_guard lock(mutex);
-    add_to(*op.census, part.extent, [&](int fate) { return part.counts[fate]; });
+    add_to(*op.census, part);
     for (std::size_t frame = 0; frame < totals.size(); ++frame) op.totals[frame] += totals[frame];
   });
 }
