@@ -15,8 +15,8 @@ uvflow_test(scheduler_test
   LIBRARIES uvflow_test_imaging)
 uvflow_test(imaging_test
   SOURCES
-    pipeline/beam_fit_test.cpp pipeline/clean_test.cpp pipeline/planes_test.cpp
-    pipeline/prediction_test.cpp pipeline/visibilities_test.cpp
+    pipeline/beam_fit_test.cpp pipeline/clean_test.cpp pipeline/gridding_test.cpp
+    pipeline/planes_test.cpp pipeline/prediction_test.cpp pipeline/visibilities_test.cpp
   LIBRARIES uvflow_test_imaging)
 
 foreach(folder planes cube uvfits simulate report batch combine model ms predicted)
